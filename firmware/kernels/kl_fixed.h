@@ -1,0 +1,41 @@
+/* Fixed-point arithmetic, with the roundings of TensorFlow Lite Micro. Defined for every operand value. */
+#ifndef KL_FIXED_H
+#define KL_FIXED_H
+
+#include "kl_kernel.h"
+
+KL_INLINE int32_t kl_clamp(int32_t value, int32_t low, int32_t high) {
+    return value < low ? low : value > high ? high : value;
+}
+
+KL_INLINE int32_t kl_saturate_s32(int64_t value) {
+    return value < INT32_MIN ? INT32_MIN : value > INT32_MAX ? INT32_MAX : (int32_t)value;
+}
+
+/* For sums that only a forged payload can overflow. */
+KL_INLINE int32_t kl_wrapping_add(int32_t a, int32_t b) {
+    return (int32_t)((uint32_t)a + (uint32_t)b);
+}
+
+/* a * b / 2^31, with ties rounded up. The operands are not both INT32_MIN. */
+KL_INLINE int32_t kl_multiply_q31(int32_t a, int32_t b) {
+    return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
+}
+
+/* value / 2^shift, with ties rounded away from zero. The shift is in [0, 31]. */
+KL_INLINE int32_t kl_rounding_shift(int32_t value, int32_t shift) {
+    const uint32_t mask = (1u << shift) - 1;
+    return (value >> shift) + (((uint32_t)value & mask) > (mask >> 1) + (value < 0));
+}
+
+KL_INLINE bool kl_factor_is_sound(kl_factor factor) {
+    return factor.multiplier >= 0 && factor.shift >= -31 && factor.shift <= 30;
+}
+
+/* value * factor, rounded twice: once by the multiplication and once by the shift. */
+KL_INLINE int32_t kl_rescale(int32_t value, kl_factor factor) {
+    if (factor.shift <= 0) return kl_rounding_shift(kl_multiply_q31(value, factor.multiplier), -factor.shift);
+    return kl_multiply_q31(kl_saturate_s32((int64_t)value * (1 << factor.shift)), factor.multiplier);
+}
+
+#endif

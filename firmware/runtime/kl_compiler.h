@@ -1,0 +1,106 @@
+/* What the runtime needs from the compiler, and the choice of instruction set. */
+#ifndef KL_COMPILER_H
+#define KL_COMPILER_H
+
+/* Each is 1 where the loops in that folder of arch/ can run. KL_PORTABLE selects their twins instead. */
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && defined(__GNUC__) && !defined(KL_PORTABLE)
+#define KL_CORTEX_M 1
+#else
+#define KL_CORTEX_M 0
+#endif
+
+#if KL_CORTEX_M && __ARM_ARCH_ISA_THUMB == 1
+#define KL_HAS_ARMV6M 1
+#else
+#define KL_HAS_ARMV6M 0
+#endif
+
+#if KL_CORTEX_M && defined(__ARM_FEATURE_DSP)
+#define KL_HAS_DSP 1
+#else
+#define KL_HAS_DSP 0
+#endif
+
+#if KL_CORTEX_M && defined(__ARM_FP)
+#define KL_HAS_VFP 1
+#else
+#define KL_HAS_VFP 0
+#endif
+
+#if KL_CORTEX_M && defined(__ARM_FEATURE_MVE)
+#define KL_HAS_HELIUM 1
+#else
+#define KL_HAS_HELIUM 0
+#endif
+
+#if defined(__riscv_mul) && __riscv_xlen == 32 && !defined(__riscv_32e) && !defined(KL_PORTABLE)
+#define KL_HAS_RV32 1
+#else
+#define KL_HAS_RV32 0
+#endif
+
+#ifndef __ASSEMBLER__
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "kernlet gives the same float bytes everywhere, which -ffast-math and -Ofast forbid: build its files with -O2"
+#endif
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "a kernlet payload is little-endian"
+#endif
+
+/* A fused multiply-add rounds once where other cores round twice. GCC ignores the standard pragma. */
+#if defined(__clang__)
+#pragma STDC FP_CONTRACT OFF
+#elif defined(__GNUC__)
+#pragma GCC optimize("fp-contract=off")
+#elif defined(_MSC_VER)
+#pragma fp_contract(off)
+#endif
+
+/* KL_SHARED marks every definition with external linkage, so that the copies of the runtime in several exports
+ * merge into one. It stays off declarations: a weak reference does not pull an object out of a library. */
+#if defined(__GNUC__) && !defined(_WIN32)
+#define KL_SHARED __attribute__((weak))
+#else
+#define KL_SHARED
+#endif
+
+#if defined(__GNUC__)
+#define KL_INLINE static inline __attribute__((always_inline))
+#define KL_NOINLINE __attribute__((noinline))
+#define KL_MAY_ALIAS __attribute__((may_alias))
+/* Some bare-metal toolchains have no string.h, and a freestanding build would not inline a small memcpy. */
+#define kl_memcpy __builtin_memcpy
+#define kl_memmove __builtin_memmove
+#define kl_memset __builtin_memset
+#else
+#include <string.h>
+#define KL_INLINE static inline
+#define KL_NOINLINE
+#define KL_MAY_ALIAS
+#define kl_memcpy memcpy
+#define kl_memmove memmove
+#define kl_memset memset
+#endif
+
+/* For aligned access to bytes of any other type. */
+typedef uint16_t KL_MAY_ALIAS kl_halfword;
+typedef uint32_t KL_MAY_ALIAS kl_word;
+
+/* For any alignment. One instruction where the core allows it, and four byte accesses elsewhere. */
+KL_INLINE uint32_t kl_load_unaligned(const void *from) {
+    uint32_t word;
+    kl_memcpy(&word, from, sizeof word);
+    return word;
+}
+
+KL_INLINE void kl_store_unaligned(void *to, uint32_t word) {
+    kl_memcpy(to, &word, sizeof word);
+}
+
+#endif
+#endif

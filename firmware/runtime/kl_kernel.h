@@ -1,0 +1,40 @@
+/* What a kernel is given. Kernel NAME lives in kl_NAME.c, as kl_NAME_run and kl_NAME_check. */
+#ifndef KL_KERNEL_H
+#define KL_KERNEL_H
+
+#include "kernlet.h"
+#include "kl_compiler.h"
+
+#define KL_DECLARE_KERNEL(name)                                                                                        \
+    kl_status kl_##name##_run(kl_model *model, const void *record);                                                    \
+    bool kl_##name##_check(const kl_model *model, const void *record)
+
+/* Entries of a kernel table. The trusted form lets the linker drop the check. */
+#define KL_CHECKED_KERNEL(id, name) {id, sizeof(kl_##name##_record), kl_##name##_run, kl_##name##_check}
+#define KL_TRUSTED_KERNEL(id, name) {id, sizeof(kl_##name##_record), kl_##name##_run, NULL}
+#define KL_END_OF_KERNELS {0, 0, NULL, NULL}
+
+KL_INLINE void *kl_arena_at(const kl_model *model, kl_ref ref) {
+    return model->arena + ref;
+}
+
+KL_INLINE const void *kl_constant_at(const kl_model *model, kl_ref ref) {
+    return (const uint8_t *)model->header + (ref - KL_REF_PAYLOAD);
+}
+
+/* For an operand that may be either a constant or computed. */
+KL_INLINE const void *kl_operand_at(const kl_model *model, kl_ref ref) {
+    return ref >= KL_REF_PAYLOAD ? kl_constant_at(model, ref) : kl_arena_at(model, ref);
+}
+
+/* Makes `target` the next step. Backward jumps are rationed, so that every payload ends. */
+KL_INLINE kl_status kl_jump(kl_model *model, uint32_t target) {
+    if (target < model->next_step) {
+        if (model->jumps_left == 0) return KL_ERROR_LOOP_LIMIT;
+        model->jumps_left--;
+    }
+    model->next_step = target;
+    return KL_OK;
+}
+
+#endif

@@ -1,0 +1,47 @@
+"""Compiles TFLite and Circle models into flash images, and proves that a board computes the desktop's bytes."""
+
+from importlib.metadata import version
+
+from kernlet.api import compile, load
+from kernlet.errors import (
+    DeviceError,
+    ExecutionError,
+    FileError,
+    ImageError,
+    InputError,
+    KernletError,
+    KernletWarning,
+    ModelError,
+    ToolError,
+    UnsupportedModelError,
+    UsageError,
+)
+from kernlet.graph import Graph, TensorInfo
+from kernlet.image.image import Image
+from kernlet.runners.base import Outputs
+from kernlet.runners.reference import Reference
+from kernlet.runners.simulator import Simulator
+
+__version__ = version("kernlet")
+
+__all__ = [
+    "DeviceError",
+    "ExecutionError",
+    "FileError",
+    "Graph",
+    "Image",
+    "ImageError",
+    "InputError",
+    "KernletError",
+    "KernletWarning",
+    "ModelError",
+    "Outputs",
+    "Reference",
+    "Simulator",
+    "TensorInfo",
+    "ToolError",
+    "UnsupportedModelError",
+    "UsageError",
+    "compile",
+    "load",
+]

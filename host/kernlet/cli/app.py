@@ -1,0 +1,43 @@
+"""The list of commands, and how a run ends."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+import kernlet
+from kernlet.cli.compile import compile_command, export_command
+from kernlet.cli.console import BAD_INPUT, print_problem
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("compile")(compile_command)
+app.command("export")(export_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"kernlet {kernlet.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Compile TFLite and Circle models for microcontrollers, and prove that the board gives the desktop's bytes.
+
+    The exit status is 0 for success, 1 for a mismatch, and 2 for bad input or a missing tool.
+    """
+
+
+def main() -> None:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print_problem("warning", str(message))
+        try:
+            app(prog_name="kernlet")
+        except kernlet.KernletError as error:
+            print_problem("error", str(error))
+            sys.exit(BAD_INPUT)

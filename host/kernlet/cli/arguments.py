@@ -1,0 +1,67 @@
+"""The arguments that several commands take, and the image that they describe."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import kernlet
+from kernlet.compiler import compile_source
+from kernlet.cpus import CPUS, DEFAULT_CPU
+from kernlet.errors import UsageError
+from kernlet.frontends.source import open_source
+from kernlet.graph import Shape
+from kernlet.image.image import Image
+from kernlet.options import DEFAULT_MAX_ITERATIONS, Options
+
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A .tflite, .circle, .pb or .kimg file.")]
+CpuName = Annotated[
+    str | None,
+    typer.Option(
+        "--cpu", metavar="CPU", help=f"{', '.join(CPUS)}. [default: {DEFAULT_CPU}]", autocompletion=lambda: list(CPUS)
+    ),
+]
+Optimize = Annotated[
+    str | None,
+    typer.Option("--optimize", metavar="speed|ram", help="[default: speed]", autocompletion=lambda: ["speed", "ram"]),
+]
+InputShapes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--input-shape", metavar="[NAME=]1,96,96,3", help="An input's shape, by name or position. Repeatable."
+    ),
+]
+MaxIterations = Annotated[
+    int | None,
+    typer.Option("--max-iterations", help=f"The cap on each WHILE loop. [default: {DEFAULT_MAX_ITERATIONS}]"),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+
+def chosen_options(
+    cpu: str | None, optimize: str | None, input_shapes: Sequence[str] | None, max_iterations: int | None
+) -> dict[str, Any]:
+    """The fields of Options that the user set."""
+    shapes = dict(_parse_shape(text, position) for position, text in enumerate(input_shapes or ()))
+    fields = {"cpu": cpu, "optimize": optimize, "input_shapes": shapes or None, "max_iterations": max_iterations}
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def open_image(model: Path, chosen: dict[str, Any]) -> Image:
+    """A .kimg is used as it is, unless the user asks for other options than it was compiled with."""
+    if model.suffix.lower() != ".kimg":
+        return compile_source(open_source(model), Options(**chosen))
+    image = kernlet.load(model)
+    options = replace(image.options, **chosen)
+    return image if options == image.options else compile_source(image.source, options)
+
+
+def _parse_shape(text: str, position: int) -> tuple[str, Shape]:
+    name, _, sizes = text.rpartition("=")
+    sizes = sizes.strip("[]() ")
+    if not re.fullmatch(r"[0-9]{1,10}( *[,xX] *[0-9]{1,10})*,?|", sizes):
+        raise UsageError(f"--input-shape takes sizes such as 1,96,96,3 or NAME=1,96,96,3, not {text!r}")
+    return name or str(position), tuple(map(int, re.findall("[0-9]+", sizes)))

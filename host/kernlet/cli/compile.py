@@ -1,0 +1,45 @@
+"""`kernlet compile` and `kernlet export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kernlet.cli.arguments import CpuName, InputShapes, MaxIterations, ModelPath, Optimize, chosen_options, open_image
+from kernlet.cli.console import print_line
+from kernlet.image.export import export
+from kernlet.image.image import Image
+
+
+def compile_command(
+    model: ModelPath,
+    output: Annotated[Path, typer.Option("-o", "--output", help="A .kimg to keep, or a .bin or .hex to flash.")],
+    cpu: CpuName = None,
+    optimize: Optimize = None,
+    input_shapes: InputShapes = None,
+    max_iterations: MaxIterations = None,
+) -> None:
+    """Compile a model into an image."""
+    image = open_image(model, chosen_options(cpu, optimize, input_shapes, max_iterations))
+    image.save(output)
+    _print_summary(output, image)
+
+
+def export_command(
+    model: ModelPath,
+    output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")],
+    name: Annotated[str, typer.Option(help="The prefix of the C functions and macros.")] = "model",
+    cpu: CpuName = None,
+    optimize: Optimize = None,
+    input_shapes: InputShapes = None,
+    max_iterations: MaxIterations = None,
+) -> None:
+    """Write a self-contained folder of C, for your own firmware."""
+    image = open_image(model, chosen_options(cpu, optimize, input_shapes, max_iterations))
+    export(image, output, name)
+    _print_summary(output, image)
+
+
+def _print_summary(output: Path, image: Image) -> None:
+    sizes = f"payload {len(image.payload):,} bytes, arena {image.arena_bytes:,} bytes"
+    print_line(f"wrote {output} for {image.options.cpu}: {sizes}")

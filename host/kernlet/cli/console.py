@@ -1,0 +1,62 @@
+"""Printing. Names come from users' files, so nothing is read as markup and no control character gets through."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+from rich.text import Text
+
+MISMATCH = 1
+BAD_INPUT = 2
+
+_Item = TypeVar("_Item")
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
+
+
+def _console(stderr: bool = False) -> Console:
+    # A log or a pipe has no width to fit into.
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 400)
+
+
+def print_line(text: str = "", style: str = "") -> None:
+    _console().print(Text(printable(text), style), soft_wrap=True)
+
+
+def print_problem(kind: str, text: str) -> None:
+    label = Text(f"{kind}: ", "bold red" if kind == "error" else "bold yellow")
+    _console(stderr=True).print(label + Text(printable(text), "not bold default"), soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str | int | Text]]) -> None:
+    """Columns of integers are set to the right, with separators."""
+    rows = list(rows)
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for column, heading in enumerate(headings):
+        is_numeric = any(isinstance(row[column], int) for row in rows)
+        table.add_column(Text(printable(heading)), justify="right" if is_numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    _console().print(table)
+
+
+def _cell(value: str | int | Text) -> Text:
+    if isinstance(value, Text):
+        return value
+    return Text(f"{value:,}" if isinstance(value, int) else printable(value.replace("\n", "\\n")))
+
+
+def with_progress(items: Sequence[_Item], description: str) -> Iterable[_Item]:
+    """Shows a bar on a terminal, and nothing elsewhere."""
+    return track(items, description, console=_console(stderr=True), transient=True, disable=not sys.stderr.isatty())

@@ -1,0 +1,1 @@
+"""Samples for a model: made up, or read from users' files."""

@@ -1,0 +1,1 @@
+"""Boards, and everything between the host and the runtime on one."""

@@ -1,0 +1,87 @@
+"""Compiles and links C, and keeps each result under a hash of all that went into it."""
+
+import hashlib
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from kernlet import sources
+from kernlet.errors import ToolError
+
+_TIMEOUT_SECONDS = 600
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("KERNLET_CACHE") or user_cache_path("kernlet")).absolute()
+
+
+def run_tool(command: Sequence[str | Path]) -> str:
+    """What it printed. Raises ToolError if it is missing, fails or hangs."""
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_TIMEOUT_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise ToolError(f"cannot run {command[0]}: {error}") from None
+    if done.returncode:
+        raise ToolError(f"{command[0]} failed with status {done.returncode}:\n{(done.stdout + done.stderr)[-4000:]}")
+    return done.stdout
+
+
+def generated_file(name: str, contents: bytes) -> Path:
+    """A file with these contents, at a path that depends on them alone."""
+    return _cached(name, [contents], lambda path: path.write_bytes(contents))
+
+
+def compile_objects(compiler: Sequence[str], flags: Sequence[str], files: Iterable[Path]) -> list[Path]:
+    """A file may include the project's headers, and headers that lie beside it."""
+    includes = [f"-I{folder}" for folder in sources.include_folders()]
+    identity = [_version(tuple(compiler)), *map(str.encode, flags)]
+
+    def compile_one(file: Path) -> Path:
+        beside = [] if file.parent in sources.include_folders() else sorted(file.parent.glob("*.h"))
+        inputs = [path.read_bytes() for path in sources.with_headers([*beside, file])]
+        command = [*compiler, *flags, *includes, "-c", str(file), "-o"]
+        return _cached(f"{file.stem}.o", [*identity, *inputs], lambda path: run_tool([*command, path]))
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(compile_one, files))
+
+
+def link(compiler: Sequence[str], flags: Sequence[str], objects: Sequence[Path], name: str) -> Path:
+    """Every file that the flags and objects name must come from this cache, so that its path stands for its contents."""
+    arguments = [*map(str, objects), *flags]
+    identity = [_version(tuple(compiler)), *map(str.encode, arguments)]
+    return _cached(name, identity, lambda path: run_tool([*compiler, *arguments, "-o", path]))
+
+
+@cache
+def _version(compiler: tuple[str, ...]) -> bytes:
+    return run_tool([*compiler, "--version"]).encode()
+
+
+def _cached(name: str, inputs: Iterable[bytes], make: Callable[[Path], object]) -> Path:
+    key = hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in inputs)).hexdigest()[:24]
+    path = cache_folder() / key / name
+    if not path.exists():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # Made aside and moved in whole, so that builds which run at once or are killed leave no half files.
+            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                make(Path(folder, name))
+                Path(folder, name).replace(path)
+        except OSError as error:
+            raise ToolError(f"cannot use the build cache ({error}): set KERNLET_CACHE to a writable folder") from None
+    return path

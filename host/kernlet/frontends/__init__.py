@@ -1,0 +1,1 @@
+"""The ways into a graph: model files, and Python that is traced."""

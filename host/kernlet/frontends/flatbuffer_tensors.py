@@ -1,0 +1,91 @@
+"""Reads one tensor of a TFLite or Circle file."""
+
+from typing import Any
+
+import numpy as np
+
+from kernlet import limits
+from kernlet.errors import ModelError
+from kernlet.frontends.flatbuffer_schema import CIRCLE, DTYPES, TYPE_NAMES
+from kernlet.graph import Array, Quantization, Tensor
+
+_LONGEST_NAME = 200
+
+
+def text(stored: bytes | None) -> str:
+    """Names are only ever shown, so a long one keeps its end, which tells layers apart."""
+    return (stored or b"")[-_LONGEST_NAME:].decode(errors="replace")
+
+
+def vector(stored: Any, field: str) -> Array:
+    """The bindings give 0 for a vector that is absent."""
+    return np.asarray(getattr(stored, f"{field}AsNumpy")()) if getattr(stored, f"{field}Length")() else np.zeros(0, int)
+
+
+def read_tensor(stored: Any, model: Any, file: bytes, identifier: bytes) -> Tensor:
+    name, shape = text(stored.Name()), vector(stored, "Shape")
+    if len(shape) > limits.RANK:
+        raise ModelError(f'"{name}" has rank {len(shape)}, past the limit of {limits.RANK}')
+    type_name = TYPE_NAMES[identifier].get(stored.Type(), str(stored.Type()))
+    tensor = Tensor(name, DTYPES.get(type_name, np.dtype("uint8")), tuple(shape.tolist()))
+    tensor.is_variable, tensor.is_4bit = bool(stored.IsVariable()), type_name in ("INT4", "UINT4")
+    contents = _contents(stored.Buffer(), model, file)
+    if type_name not in DTYPES:
+        tensor.defect = f"is of type {type_name.lower()}, which kernlet does not have"
+    elif stored.Sparsity():
+        tensor.defect = "is sparse; convert the model without sparsity"
+    elif stored.CompressionType():  # TFLite keeps its external buffer in this slot
+        tensor.defect = "is compressed" if identifier == CIRCLE else "has its data in another file"
+    elif len(contents) and not tensor.is_variable:
+        tensor.data = _values(contents, tensor)
+    elif tensor.is_4bit:
+        tensor.defect = "has 4 bits, which only constants may"
+    if (parameters := stored.Quantization()) and tensor.dtype.kind in "iu":
+        _read_quantization(parameters, tensor)
+    return tensor
+
+
+def _contents(index: int, model: Any, file: bytes) -> Array:
+    if index >= model.BuffersLength():
+        if index == 0:
+            return np.zeros(0, np.uint8)
+        raise ModelError(f"a tensor names buffer {index}, but there are {model.BuffersLength()}")
+    buffer = model.Buffers(index)
+    if buffer.Offset() > 1:  # stored after the FlatBuffer
+        return np.frombuffer(file, np.uint8, buffer.Size(), buffer.Offset())
+    return vector(buffer, "Data")
+
+
+def _values(contents: Array, tensor: Tensor) -> Array:
+    needed = (tensor.size + 1) // 2 if tensor.is_4bit else tensor.nbytes
+    if min(tensor.shape, default=0) < 0 or len(contents) != needed:
+        raise ModelError(f'"{tensor.name}" is {tensor}, but has {len(contents):,} bytes of data')
+    if tensor.is_4bit:
+        high_nibbles = np.stack([contents << 4, contents], axis=1).view(tensor.dtype)
+        return (high_nibbles >> 4).ravel()[: tensor.size].reshape(tensor.shape)
+    values = contents != 0 if tensor.dtype.kind == "b" else contents.view(tensor.dtype)
+    return values.reshape(tensor.shape)
+
+
+def _read_quantization(parameters: Any, tensor: Tensor) -> None:
+    scales, zero_points = vector(parameters, "Scale"), vector(parameters, "ZeroPoint")
+    bounds = np.iinfo(tensor.dtype)
+    if parameters.DetailsType():
+        tensor.defect = "has a blockwise or custom quantisation"
+    elif len(scales) == 0 or (tensor.data is None and not scales.any()):
+        return
+    elif not (np.isfinite(scales) & (scales >= 0)).all():
+        tensor.defect = "has a scale that is negative or not finite"
+    elif len(zero_points) not in (0, 1, len(scales)):
+        tensor.defect = f"has {len(scales)} scales but {len(zero_points)} zero points"
+    elif ((zero_points < bounds.min) | (zero_points > bounds.max)).any():
+        tensor.defect = f"has a zero point outside the range of {tensor.dtype.name}"
+    elif len(scales) > 1 and (tensor.data is None or len(scales) not in tensor.shape):
+        tensor.defect = f"has {len(scales)} scales, which needs a constant with an axis of that size"
+    else:
+        axis = parameters.QuantizedDimension()
+        if len(scales) == 1:
+            axis = 0
+        elif not 0 <= axis < tensor.rank or tensor.shape[axis] != len(scales):
+            axis = tensor.shape.index(len(scales))  # some converters give a bias the axis of its filter
+        tensor.quantization = Quantization.of(scales, zero_points if len(zero_points) else 0, axis)

@@ -1,0 +1,65 @@
+"""A model as the user gave it, and the checked graph that it describes."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kernlet.errors import ModelError, UsageError
+from kernlet.files import PathLike, read_file
+from kernlet.frontends.flatbuffer_reader import read_flatbuffer
+from kernlet.frontends.flatbuffer_schema import CIRCLE, TFLITE
+from kernlet.frontends.flatbuffer_writer import write_flatbuffer
+from kernlet.graph import Graph, Shape, describe_ends
+from kernlet.ops.inference import infer
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # a file name, without its folders
+    data: bytes = field(repr=False)
+
+
+Model = PathLike | bytes | Graph | Source
+
+
+def open_source(model: Model) -> Source:
+    if isinstance(model, Source):
+        return model
+    if isinstance(model, Graph):
+        return Source(f"{model.name}.circle", write_flatbuffer(model))
+    if isinstance(model, bytes):
+        return Source("model", model)
+    if isinstance(model, str | os.PathLike):
+        return Source(Path(model).name, read_file(model))
+    raise UsageError(f"a model is a path, the bytes of a model file or a traced graph, not {type(model).__name__}")
+
+
+def parse_graph(source: Source, input_shapes: Mapping[str, Shape]) -> Graph:
+    """The graph with its stored shapes, unchecked."""
+    if source.data[4:8] not in (TFLITE, CIRCLE):
+        raise ModelError(f"{source.name} is not a TFLite or Circle model: it starts with {source.data[:8]!r}")
+    graph = read_flatbuffer(source.data, source.name)
+    _set_input_shapes(graph, input_shapes)
+    return graph
+
+
+def read_graph(source: Source, input_shapes: Mapping[str, Shape]) -> Graph:
+    graph = parse_graph(source, input_shapes)
+    infer(graph)
+    return graph
+
+
+def _set_input_shapes(graph: Graph, shapes: Mapping[str, Shape]) -> None:
+    names = [info.name for info in describe_ends(graph.inputs, graph.input_names)]
+    inputs = {str(index): tensor for index, tensor in enumerate(graph.inputs)}
+    inputs |= {tensor.name: tensor for tensor in graph.inputs} | dict(zip(names, graph.inputs, strict=True))
+    for key, shape in shapes.items():
+        if key not in inputs:
+            raise UsageError(f"{graph.name} has no input {key!r}; its inputs are {', '.join(map(repr, names))}")
+        if min(shape, default=0) < 0:
+            raise UsageError(f"the shape of input {key!r} has a negative size: {list(shape)}")
+        inputs[key].shape = tuple(shape)
+    for name, tensor in zip(names, graph.inputs, strict=True):
+        if -1 in tensor.shape:
+            raise ModelError(f"input {name!r} of {graph.name} is {tensor}: give the unknown sizes with --input-shape")

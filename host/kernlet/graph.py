@@ -1,0 +1,244 @@
+"""Tensors, nodes and graphs. Operators and their options keep the names of the TFLite schema."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Shape = tuple[int, ...]
+
+RESOURCE = np.dtype("V1")  # the handle of a variable
+
+
+def describe(dtype: np.dtype[Any], shape: Sequence[int]) -> str:
+    return f"{'resource' if dtype == RESOURCE else dtype.name}[{','.join(map(str, shape))}]"
+
+
+@dataclass(frozen=True, eq=False)
+class Quantization:
+    """real = scale * (stored - zero_point). Only a constant has more than one of each, along `axis`."""
+
+    scales: NDArray[np.float32]
+    zero_points: NDArray[np.int64]
+    axis: int = 0
+
+    @staticmethod
+    def of(scales: Any, zero_points: Any = 0, axis: int = 0) -> Quantization:
+        scales = np.array(scales, np.float32, ndmin=1)
+        return Quantization(scales, np.broadcast_to(np.asarray(zero_points, np.int64), scales.shape), axis)
+
+    @property
+    def per_channel(self) -> bool:
+        return len(self.scales) > 1
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Quantization)
+            and np.array_equal(self.scales, other.scales)
+            and np.array_equal(self.zero_points, other.zero_points)
+            and (self.axis == other.axis or not self.per_channel)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.scales.tobytes())
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The values of the source model that a tensor still holds after the passes, so that they can be compared.
+
+    They are one output of one layer, transposed by `permutation`, then cut down to `rows` and `channels`.
+    """
+
+    layer: int
+    output: int = 0
+    permutation: tuple[int, ...] | None = None
+    rows: tuple[int, int] | None = None  # start and stop along axis 1
+    channels: tuple[int, ...] | None = None  # along the last axis
+
+    def positions(self, shape: Shape) -> NDArray[np.intp]:
+        """For each of our elements, its flat index in the source tensor of that shape."""
+        index = np.arange(math.prod(shape)).reshape(shape).transpose(self.permutation or range(len(shape)))
+        if self.rows is not None:
+            index = index[:, slice(*self.rows)]
+        if self.channels is not None:
+            index = index[..., list(self.channels)]
+        return index.ravel()
+
+
+@dataclass(eq=False)
+class Tensor:
+    name: str
+    dtype: np.dtype[Any]
+    shape: Shape
+    quantization: Quantization | None = None
+    data: Array | None = None  # if known at compile time; never written to
+    is_variable: bool = False  # keeps its value between invocations
+    is_4bit: bool = False  # `data` still has a byte for each element
+    origin: Origin | None = None
+    defect: str | None = None  # why no operator can use it, such as a type that kernlet lacks
+
+    @staticmethod
+    def constant(name: str, data: Array, quantization: Quantization | None = None) -> Tensor:
+        return Tensor(name, data.dtype, data.shape, quantization, data)
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def scale(self) -> float:
+        """1 if it is not quantised."""
+        return float(self.quantization.scales[0]) if self.quantization else 1.0
+
+    @property
+    def zero_point(self) -> int:
+        return int(self.quantization.zero_points[0]) if self.quantization else 0
+
+    @property
+    def value(self) -> Array:
+        """The data of a tensor that is known to be constant."""
+        assert self.data is not None, f"{self.name} is not constant"
+        return self.data
+
+    def derive(self, **changes: Any) -> Tensor:
+        """A new tensor like this one, which stands for no values of the source unless `origin` is given."""
+        return replace(self, **{"origin": None, **changes})
+
+    def __str__(self) -> str:
+        return describe(self.dtype, self.shape)
+
+
+@dataclass(eq=False)
+class Node:
+    """An absent option has its default in the schema. One that names a subgraph holds the Graph."""
+
+    op: str
+    operands: list[Tensor | None]  # None where an optional one is left out
+    outputs: list[Tensor]
+    options: dict[str, Any] = field(default_factory=dict)
+    layers: tuple[int, ...] = ()  # the top-level nodes of the source model whose work it does
+
+    @property
+    def inputs(self) -> list[Tensor]:
+        return [operand for operand in self.operands if operand is not None]
+
+    @property
+    def output(self) -> Tensor:
+        return self.outputs[0]
+
+    @property
+    def subgraphs(self) -> list[Graph]:
+        return [value for value in self.options.values() if isinstance(value, Graph)]
+
+    def input(self, index: int = 0) -> Tensor:
+        operand = self.operands[index]
+        assert operand is not None, f"{self.op} lacks operand {index}"
+        return operand
+
+    def optional(self, index: int) -> Tensor | None:
+        return self.operands[index] if index < len(self.operands) else None
+
+
+@dataclass(eq=False)
+class Graph:
+    """Nodes in an order in which they can run."""
+
+    name: str
+    nodes: list[Node]
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+    input_names: tuple[str, ...] = ()  # from the signature, if there is one
+    output_names: tuple[str, ...] = ()
+
+    def walk(self) -> Iterator[Graph]:
+        """Every graph nested in this one, innermost first, and then itself."""
+        for node in self.nodes:
+            for subgraph in node.subgraphs:
+                yield from subgraph.walk()
+        yield self
+
+    def tensors(self) -> list[Tensor]:
+        used = (tensor for node in self.nodes for tensor in (*node.inputs, *node.outputs))
+        return list(dict.fromkeys([*self.inputs, *used, *self.outputs]))
+
+    def producers(self) -> dict[Tensor, Node]:
+        return {tensor: node for node in self.nodes for tensor in node.outputs}
+
+    def consumers(self) -> dict[Tensor, list[Node]]:
+        """A node appears once for each operand that the tensor fills. Being an output does not count."""
+        users: dict[Tensor, list[Node]] = {tensor: [] for tensor in self.tensors()}
+        for node in self.nodes:
+            for tensor in node.inputs:
+                users[tensor].append(node)
+        return users
+
+    def copy(self) -> Graph:
+        """Shares only the constants' data."""
+        twins = {tensor: replace(tensor) for tensor in self.tensors()}
+        nodes = [
+            Node(
+                node.op,
+                [operand and twins[operand] for operand in node.operands],
+                [twins[tensor] for tensor in node.outputs],
+                {key: value.copy() if isinstance(value, Graph) else value for key, value in node.options.items()},
+                node.layers,
+            )
+            for node in self.nodes
+        ]
+        inputs, outputs = ([twins[tensor] for tensor in ends] for ends in (self.inputs, self.outputs))
+        return replace(self, nodes=nodes, inputs=inputs, outputs=outputs)
+
+    def __str__(self) -> str:
+        numbers: dict[Tensor, int] = {}
+
+        def show(tensor: Tensor | None) -> str:
+            if tensor is None:
+                return "-"
+            return str(tensor) if tensor.data is not None else f"%{numbers.setdefault(tensor, len(numbers))}"
+
+        lines = [f"{show(tensor)}: {tensor} = input" for tensor in self.inputs]
+        for node in self.nodes:
+            operands = ", ".join(map(show, node.operands))
+            lines.append(f"{', '.join(f'{show(tensor)}: {tensor}' for tensor in node.outputs)} = {node.op}({operands})")
+        return "\n".join([*lines, f"return {', '.join(map(show, self.outputs))}"])
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """An input or output of a model."""
+
+    name: str
+    dtype: np.dtype[Any]
+    shape: Shape
+    scale: float | None = None  # None if it is not quantised
+    zero_point: int = 0
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def __str__(self) -> str:
+        return describe(self.dtype, self.shape)
+
+
+def describe_ends(tensors: Sequence[Tensor], names: Sequence[str]) -> tuple[TensorInfo, ...]:
+    """A graph's inputs or outputs, under their names in its signature if it has one."""
+    return tuple(
+        TensorInfo(name, tensor.dtype, tensor.shape, tensor.scale if tensor.quantization else None, tensor.zero_point)
+        for tensor, name in zip(tensors, names or [tensor.name for tensor in tensors], strict=True)
+    )

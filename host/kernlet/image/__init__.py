@@ -1,0 +1,1 @@
+"""A compiled model, and the files that it is written as."""

@@ -1,0 +1,84 @@
+"""The .kimg file: a zip of the payload, the source model, the options and the step map.
+
+The manifest and the source are what every later release relies on. The other two members are read only while the
+payload's format is the current one.
+"""
+
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+
+import msgspec
+
+from kernlet import limits
+from kernlet.errors import ImageError, UsageError
+from kernlet.image.step_map import StepMap
+from kernlet.native import lib
+from kernlet.options import Options
+
+CONTAINER_VERSION = 1
+MAGIC = b"PK\x03\x04"
+
+_MEMBERS = ("manifest.json", "source.model", "payload.bin", "step_map.json")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, OverflowError, RuntimeError, UsageError)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    source_name: str
+    options: Options
+    input_names: tuple[str, ...]
+    output_names: tuple[str, ...]
+    container_version: int = CONTAINER_VERSION
+    payload_version: int = lib.KL_FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class _Version:
+    container_version: int
+
+
+@dataclass(frozen=True)
+class Contents:
+    manifest: Manifest
+    source: bytes
+    payload: bytes
+    step_map: StepMap | None  # None if the payload is of another format
+
+
+def pack_container(manifest: Manifest, source: bytes, payload: bytes, step_map: StepMap) -> bytes:
+    members = (msgspec.json.format(msgspec.json.encode(manifest)), source, payload, msgspec.json.encode(step_map))
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, data in zip(_MEMBERS, members, strict=True):
+            entry = zipfile.ZipInfo(name)  # has a fixed date, so that the same model gives the same file
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
+
+
+def unpack_container(data: bytes, name: str) -> Contents:
+    if not data.startswith(MAGIC):
+        raise ImageError(f"{name} is not a .kimg file: it starts with {data[:8]!r}")
+    try:
+        manifest_text, source, payload, step_map_text = _read_members(data, name)
+        if (version := msgspec.json.decode(manifest_text, type=_Version).container_version) > CONTAINER_VERSION:
+            raise ImageError(f"{name} is of version {version}, from a newer kernlet: upgrade to open it")
+        manifest = msgspec.json.decode(manifest_text, type=Manifest)
+        is_current = manifest.payload_version == lib.KL_FORMAT_VERSION
+        step_map = msgspec.json.decode(step_map_text, type=StepMap) if is_current else None
+    except (*_DAMAGE, msgspec.DecodeError) as error:
+        raise ImageError(f"{name} is truncated, damaged or not a .kimg file: {error}") from None
+    return Contents(manifest, source, payload, step_map)
+
+
+def _read_members(data: bytes, name: str) -> list[bytes]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        entries = [archive.getinfo(member) for member in _MEMBERS]
+        if sum(entry.file_size for entry in entries) > limits.UNPACKED_IMAGE_BYTES:
+            raise ImageError(f"{name} unpacks to more than the limit of {limits.UNPACKED_IMAGE_BYTES:,} bytes")
+        if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+            raise ImageError(f"{name} is packed by a method other than deflate")
+        # Asking for the stated size keeps a member that lies about it from being unpacked whole.
+        return [archive.open(entry).read(entry.file_size) for entry in entries]

@@ -1,0 +1,83 @@
+"""Writes an image as a self-contained folder of C, for the user's own firmware."""
+
+import re
+import textwrap
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from kernlet import sources
+from kernlet.errors import UsageError
+from kernlet.files import PathLike, write_files
+from kernlet.graph import TensorInfo
+from kernlet.image.image import Image
+from kernlet.native import lib
+
+_C_TYPES = {"bool": "bool", "float16": "uint16_t", "float32": "float", "float64": "double"}
+
+
+def export(image: Image, folder: PathLike, name: str) -> list[Path]:
+    """Several models may be exported into one folder, where they share the runtime's files."""
+    contents = {Path(folder, file): data for file, data in export_files(image, name).items()}
+    write_files(contents)
+    return list(contents)
+
+
+def export_files(image: Image, name: str) -> dict[str, bytes]:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", name) or re.fullmatch(r"(?i)kl(_.*)?|kernlet", name):
+        raise UsageError(
+            f"the name {name!r} cannot prefix C names: use a letter, then letters, digits and _, but not kl or kernlet"
+        )
+    ends = [("INPUT", image.inputs), ("OUTPUT", image.outputs)]
+    values = {
+        "name": name,
+        "source": _comment(image.source.name),
+        "cpu": image.options.cpu,
+        "arena_bytes": image.arena_bytes,
+        "arena_storage": max(image.arena_bytes, 1),
+        "alignment": lib.KL_ALIGNMENT,
+        "payload_bytes": len(image.payload),
+        "input_count": len(image.inputs),
+        "output_count": len(image.outputs),
+        "tensors": "".join(
+            _tensor_macros(f"{name}_{role}{index}", info) for role, infos in ends for index, info in enumerate(infos)
+        ),
+        "kernel_table": sources.kernel_table(f"{name}_kernels", image.kernels, f"{name}_KERNEL"),
+        "payload": _initializer(image.payload),
+    }
+    # Every instruction set is included, so that the folder builds for whichever core it is moved to.
+    exported = {path.name: path.read_bytes() for path in sources.runtime_files(image.kernels, sources.tuned_isas())}
+    for suffix in ("h", "c"):
+        exported[f"{name}.{suffix}"] = _render(f"model.{suffix}", values)
+    return exported
+
+
+def _render(template: str, values: dict[str, object]) -> bytes:
+    text = files("kernlet.image").joinpath("templates", f"{template}.in").read_text(encoding="utf-8")
+    return Template(text).substitute(values).encode()
+
+
+def _comment(text: str) -> str:
+    """Without anything that could end a comment, splice a line or form a trigraph."""
+    return re.sub(r"[^\w .,:;/()\[\]+=-]", "_", text, flags=re.ASCII)
+
+
+def _tensor_macros(prefix: str, info: TensorInfo) -> str:
+    macros = {
+        "TYPE": f"KL_TYPE_{info.dtype.name.upper()}",
+        "CTYPE": _C_TYPES.get(info.dtype.name, f"{info.dtype.name}_t"),
+        "RANK": len(info.shape),
+        "SHAPE": f"{{{', '.join(map(str, info.shape or (1,)))}}}",
+        **{f"DIM{axis}": size for axis, size in enumerate(info.shape)},
+        "ELEMENTS": info.nbytes // info.dtype.itemsize,
+        "BYTES": info.nbytes,
+        "SCALE": f"{info.scale or 0:.8e}f",
+        "ZERO_POINT": f"({info.zero_point})",
+    }
+    lines = (f"#define {prefix}_{key} {value}\n" for key, value in macros.items())
+    return f"\n/* {_comment(info.name)} */\n{''.join(lines)}"
+
+
+def _initializer(data: bytes) -> str:
+    rows = (",".join(map(str, data[start : start + 28])) + "," for start in range(0, len(data), 28))
+    return textwrap.indent("\n".join(rows), "    ")

@@ -1,0 +1,80 @@
+"""A compiled model."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kernlet.errors import UsageError
+from kernlet.files import PathLike, write_file
+from kernlet.frontends.source import Source
+from kernlet.graph import TensorInfo
+from kernlet.image.container import Manifest, pack_container
+from kernlet.image.hexfile import to_intel_hex
+from kernlet.image.step_map import StepMap
+from kernlet.native import TYPE_IDS, sizeof, unpack
+from kernlet.options import Options
+
+_DTYPES = {number: dtype for dtype, number in TYPE_IDS.items()}
+
+
+@dataclass(frozen=True)
+class Image:
+    """The payload that goes into flash, and what the host needs to check it and to compile it again."""
+
+    payload: bytes = field(repr=False)
+    source: Source
+    options: Options
+    step_map: StepMap = field(repr=False)
+    input_names: tuple[str, ...]
+    output_names: tuple[str, ...]
+
+    @cached_property
+    def header(self) -> Any:
+        """A kl_header."""
+        return unpack("kl_header", self.payload)
+
+    @property
+    def arena_bytes(self) -> int:
+        return int(self.header.arena_bytes)
+
+    @property
+    def kernels(self) -> list[str]:
+        return sorted({step.kernel for step in self.step_map.steps})
+
+    @cached_property
+    def inputs(self) -> tuple[TensorInfo, ...]:
+        return tuple(self._info(index, name) for index, name in enumerate(self.input_names))
+
+    @cached_property
+    def outputs(self) -> tuple[TensorInfo, ...]:
+        return tuple(self._info(index, name) for index, name in enumerate(self.output_names, len(self.input_names)))
+
+    @cached_property
+    def input_offsets(self) -> list[int]:
+        return [self._descriptor(index).offset for index in range(len(self.inputs))]
+
+    @cached_property
+    def output_offsets(self) -> list[int]:
+        return [self._descriptor(len(self.inputs) + index).offset for index in range(len(self.outputs))]
+
+    def save(self, path: PathLike, address: int = 0) -> None:
+        """As a .kimg, which every later release opens, or as the bare payload: a .bin, or a .hex for `address`."""
+        suffix = Path(path).suffix.lower()
+        if suffix == ".kimg":
+            manifest = Manifest(self.source.name, self.options, self.input_names, self.output_names)
+            write_file(path, pack_container(manifest, self.source.data, self.payload, self.step_map))
+        elif suffix == ".bin":
+            write_file(path, self.payload)
+        elif suffix == ".hex":
+            write_file(path, to_intel_hex(self.payload, address))
+        else:
+            raise UsageError(f"cannot tell what to write as {path}: end its name with .kimg, .bin or .hex")
+
+    def _descriptor(self, index: int) -> Any:
+        return unpack("kl_tensor", self.payload, sizeof("kl_header") + index * sizeof("kl_tensor"))
+
+    def _info(self, index: int, name: str) -> TensorInfo:
+        tensor = self._descriptor(index)
+        shape = tuple(tensor.shape)[: tensor.rank]
+        return TensorInfo(name, _DTYPES[tensor.type], shape, tensor.scale or None, tensor.zero_point)

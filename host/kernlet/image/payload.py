@@ -1,0 +1,117 @@
+"""Writes a planned program as the bytes that go into flash."""
+
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from kernlet import limits
+from kernlet.errors import ModelError
+from kernlet.graph import TensorInfo
+from kernlet.image.step_map import Block, LayerInfo, ProductInfo, StepInfo, StepMap
+from kernlet.lowering.program import Access, Buffer, Constant, Label, Program, Region, Step
+from kernlet.memory.placement import Plan
+from kernlet.native import KERNEL_IDS, TYPE_IDS, ffi, lib, pack, sizeof
+
+_CHECKSUM_AT = int(ffi.offsetof("kl_header", "checksum"))
+
+
+def seal(payload: bytes) -> bytes:
+    """The payload with its checksum set."""
+    checked = payload[_CHECKSUM_AT + 4 :]
+    return payload[:_CHECKSUM_AT] + zlib.crc32(checked).to_bytes(4, "little") + checked
+
+
+def write_payload(program: Program, plan: Plan, layers: tuple[LayerInfo, ...]) -> tuple[bytes, StepMap]:
+    ends = [*program.inputs, *program.outputs]
+    writer = _Writer(
+        plan, sizeof("kl_header") + len(ends) * sizeof("kl_tensor") + len(program.steps) * sizeof("kl_step")
+    )
+    entries, steps = [], []
+    for step in program.steps:
+        before = len(writer.body)
+        entries.append(pack("kl_step", {"kernel": KERNEL_IDS[step.kernel], "record": writer.record(step)}))
+        regions = [access.region for access in step.accesses if isinstance(access.region.home, Buffer)]
+        ranges = tuple((writer.address(region), region.size) for region in regions)
+        steps.append(
+            StepInfo(step.kernel, step.layers, step.macs, len(writer.body) - before + len(entries[-1]), ranges)
+        )
+    header = {
+        "magic": lib.KL_MAGIC,
+        "version": lib.KL_FORMAT_VERSION,
+        "payload_bytes": len(writer.body),
+        "arena_bytes": plan.arena_bytes,
+        "input_count": len(program.inputs),
+        "output_count": len(program.outputs),
+        "step_count": len(program.steps),
+        "reset_steps": program.reset_steps,
+        "max_jumps": program.max_jumps,
+    }
+    descriptors = (_descriptor(info, writer.address(region)) for info, region in ends)
+    directory = b"".join([pack("kl_header", header), *descriptors, *entries])
+    products = (ProductInfo(p.origin, writer.address(p.region), p.region.size, p.ready) for p in program.products)
+    blocks = (
+        Block(
+            piece.buffer.name,
+            plan.offsets[piece.buffer] + piece.start,
+            piece.stop - piece.start,
+            piece.first,
+            piece.last,
+        )
+        for piece in plan.pieces
+    )
+    return seal(directory + writer.body[len(directory) :]), StepMap(
+        layers, tuple(steps), tuple(products), tuple(blocks)
+    )
+
+
+def _descriptor(info: TensorInfo, offset: int) -> bytes:
+    fields = {
+        "offset": offset,
+        "bytes": info.nbytes,
+        "type": TYPE_IDS[info.dtype],
+        "rank": len(info.shape),
+        "shape": list(info.shape),
+        "scale": info.scale or 0.0,
+        "zero_point": info.zero_point,
+    }
+    return pack("kl_tensor", fields)
+
+
+class _Writer:
+    def __init__(self, plan: Plan, directory_bytes: int) -> None:
+        self.body = bytearray(directory_bytes)
+        self._plan = plan
+        self._stored: dict[Constant, int] = {}
+
+    def address(self, region: Region) -> int:
+        if isinstance(region.home, Constant):
+            return int(lib.KL_REF_PAYLOAD) + self._store(region.home) + region.start
+        return self._plan.offsets[region.home] + region.start if region.size else 0
+
+    def record(self, step: Step) -> int:
+        try:
+            return self._store(Constant(pack(f"kl_{step.kernel}_record", self._resolve(step.fields))))
+        except OverflowError as error:
+            raise ModelError(f"node {min(step.layers, default=0)} is too large for {step.kernel}: {error}") from None
+
+    def _store(self, constant: Constant) -> int:
+        if constant not in self._stored:
+            self.body += bytes(-len(self.body) % constant.alignment)
+            self._stored[constant] = len(self.body)
+            self.body += constant.data
+            if len(self.body) > limits.PAYLOAD_BYTES:
+                raise ModelError(f"the payload would pass the limit of {limits.PAYLOAD_BYTES:,} bytes")
+        return self._stored[constant]
+
+    def _resolve(self, value: object) -> Any:
+        if isinstance(value, Access):
+            return self.address(value.region) + value.offset
+        if isinstance(value, Label):
+            return value.step
+        if isinstance(value, Mapping):
+            return {key: self._resolve(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._resolve(item) for item in value]
+        return value.tolist() if isinstance(value, np.generic | np.ndarray) else value

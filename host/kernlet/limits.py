@@ -1,0 +1,13 @@
+"""Sizes past which input is refused at once. Each is far above any model that fits a microcontroller."""
+
+MEBIBYTE = 1 << 20
+
+FILE_BYTES = 64 * MEBIBYTE
+UNPACKED_IMAGE_BYTES = 256 * MEBIBYTE
+OPERATORS = 10_000
+TENSORS = 50_000
+RANK = 8
+TENSOR_BYTES = 64 * MEBIBYTE
+ARENA_BYTES = 256 * MEBIBYTE
+PAYLOAD_BYTES = 128 * MEBIBYTE
+SUBGRAPH_DEPTH = 8

@@ -1,0 +1,67 @@
+"""Lowers a whole graph into a program."""
+
+from kernlet.errors import UnsupportedModelError
+from kernlet.graph import Graph, Node, Tensor, describe_ends
+from kernlet.lowering.builder import Builder
+from kernlet.lowering.copying import emit_copy
+from kernlet.lowering.program import Buffer, Constant, Product, Program, Region
+from kernlet.ops.base import Refusal
+from kernlet.ops.inference import obstacle
+from kernlet.options import Options
+
+
+def lower_graph(graph: Graph, options: Options) -> Program:
+    builder = Builder(options)
+    obstacles = []
+    ready: dict[Tensor, int] = {}
+    last_written: dict[Buffer | Constant, int] = {}
+    for node in graph.nodes:
+        first = len(builder.steps)
+        try:
+            builder.lower(node)
+        except Refusal as refusal:
+            obstacles.append(obstacle(min(node.layers, default=0), node, refusal))
+        for index, step in enumerate(builder.steps[first:], first):
+            last_written.update((access.region.home, index + 1) for access in step.accesses if access.writes)
+        for tensor in node.outputs:
+            home = builder.place(tensor).home
+            if tensor.origin and tensor.size and isinstance(home, Buffer):
+                # An alias is looked at as soon as its bytes exist, since they may be dead by its own turn.
+                is_alias = first == len(builder.steps) and not home.is_state
+                ready[tensor] = last_written.get(home, 0) if is_alias else len(builder.steps)
+    if obstacles:
+        raise UnsupportedModelError(graph.name, obstacles)
+    return _finish(graph, builder, ready)
+
+
+def _finish(graph: Graph, builder: Builder, ready: dict[Tensor, int]) -> Program:
+    outputs = [_in_arena(builder, tensor, graph.name) for tensor in graph.outputs]
+    resets = len(builder.reset_steps)
+    for label in builder.labels:
+        assert label.step is not None
+        label.step += resets
+    return Program(
+        steps=builder.reset_steps + builder.steps,
+        reset_steps=resets,
+        max_jumps=min(builder.max_jumps, 0xFFFF_FFFF),
+        inputs=list(zip(describe_ends(graph.inputs, graph.input_names), map(builder.place, graph.inputs), strict=True)),
+        outputs=list(zip(describe_ends(graph.outputs, graph.output_names), outputs, strict=True)),
+        products=[
+            Product(tensor.origin, builder.place(tensor), resets + step)
+            for tensor, step in ready.items()
+            if tensor.origin
+        ],
+    )
+
+
+def _in_arena(builder: Builder, output: Tensor, model: str) -> Region:
+    """An output that is a constant, or a view of the state, is copied to a buffer of its own."""
+    region = builder.place(output)
+    if isinstance(region.home, Buffer) and not region.home.is_state:
+        return region
+    copy = builder.place(output.derive(data=None, is_variable=False))
+    try:
+        emit_copy(builder, region, copy)
+    except Refusal as refusal:
+        raise UnsupportedModelError(model, [obstacle(0, Node("output", [], [output]), refusal)]) from None
+    return copy

@@ -1,0 +1,52 @@
+"""Which function lowers which node."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from kernlet.graph import Node
+from kernlet.ops.base import Refusal
+
+if TYPE_CHECKING:
+    from kernlet.lowering.builder import Builder
+
+Lowering = Callable[["Builder", Node], None]
+Predicate = Callable[["Builder", Node], bool]
+
+
+@dataclass(frozen=True)
+class Rule:
+    lower: Lowering
+    kernels: tuple[str, ...]
+    when: Predicate | None
+    priority: int
+
+
+RULES: dict[str, list[Rule]] = defaultdict(list)
+
+
+def lowers(
+    *ops: str, kernels: tuple[str, ...] = (), when: Predicate | None = None, priority: int = 0
+) -> Callable[[Lowering], Lowering]:
+    """Registers a rule. Of those whose `when` holds, the highest priority wins, then one that has a `when`.
+
+    `kernels` are those that do its main work. Firmware that lacks them all is served by the next rule.
+    """
+
+    def register(lower: Lowering) -> Lowering:
+        for op in ops:
+            RULES[op].append(Rule(lower, kernels, when, priority))
+            RULES[op].sort(key=lambda rule: (-rule.priority, rule.when is None, rule.lower.__module__))
+        return lower
+
+    return register
+
+
+def choose_rule(builder: Builder, node: Node) -> Rule:
+    fitting = [rule for rule in RULES[node.op] if rule.when is None or rule.when(builder, node)]
+    if not fitting:
+        raise Refusal(f"no kernel takes {', '.join(map(str, node.inputs))}")
+    return next((rule for rule in fitting if not rule.kernels or any(map(builder.offers, rule.kernels))), fitting[0])

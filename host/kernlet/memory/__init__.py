@@ -1,0 +1,1 @@
+"""Gives every buffer of a program its place in the arena."""

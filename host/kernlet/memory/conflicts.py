@@ -1,0 +1,37 @@
+"""Which distances between two buffers would let one harm the other."""
+
+from collections import defaultdict
+
+from kernlet.lowering.program import Buffer, Program, Step
+from kernlet.memory.lifetimes import Piece
+
+# conflicts[a][b] lists open intervals in which offset(a) - offset(b) must not lie.
+Conflicts = dict[Buffer, dict[Buffer, set[tuple[int, int]]]]
+
+
+def find_conflicts(program: Program, pieces: list[Piece]) -> Conflicts:
+    conflicts: Conflicts = {piece.buffer: defaultdict(set) for piece in pieces}
+    live: list[Piece] = []
+    for new in sorted(pieces, key=lambda piece: piece.first):
+        live = [old for old in live if old.last >= new.first]
+        for old in live:
+            if old.buffer is not new.buffer:
+                low, high = old.start - new.stop, old.stop - new.start
+                if old.first < old.last == new.first < len(program.steps):
+                    low = max(low, _closest_approach(program.steps[new.first], old.buffer, new.buffer, low))
+                if low < high:
+                    conflicts[new.buffer][old.buffer].add((low, high))
+                    conflicts[old.buffer][new.buffer].add((-high, -low))
+        live.append(new)
+    return conflicts
+
+
+def _closest_approach(step: Step, source: Buffer, target: Buffer, otherwise: int) -> int:
+    """The greatest offset(target) - offset(source) at which the step's output stays behind its reading."""
+    accesses = step.accesses
+    reads = [access for access in accesses if access.region.home is source]
+    writes = [access for access in accesses if access.writes and not access.is_scratch]
+    leads = [read.region.start - read.lead for read in reads if read.lead is not None]
+    if len(writes) != 1 or writes[0].region.home is not target or not reads or len(leads) != len(reads):
+        return otherwise
+    return min(leads) - writes[0].region.start

@@ -1,0 +1,18 @@
+"""Rewrites of a graph, one to a module. Each works in place and leaves integer results bit for bit the same."""
+
+from collections.abc import Callable
+
+from kernlet.graph import Graph
+from kernlet.passes.fold_constants import fold_constants
+from kernlet.passes.remove_dead_nodes import remove_dead_nodes
+
+PASSES: tuple[Callable[[Graph], None], ...] = (fold_constants,)
+
+
+def run_passes(graph: Graph) -> None:
+    """A pass sees one graph at a time, and may leave dead nodes behind."""
+    for part in list(graph.walk()):
+        remove_dead_nodes(part)
+        for rewrite in PASSES:
+            rewrite(part)
+            remove_dead_nodes(part)

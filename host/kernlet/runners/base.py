@@ -1,0 +1,109 @@
+"""What the reference, the simulator and a device have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from threading import Lock
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kernlet.errors import ExecutionError, InputError, UsageError
+from kernlet.graph import Array, TensorInfo
+from kernlet.image.image import Image
+from kernlet.native import describe_status
+from kernlet.runners.inputs import prepare_input
+
+
+class Outputs(list[Array]):
+    """A list of arrays that can also be indexed by the outputs' names."""
+
+    def __init__(self, arrays: Iterable[Array], names: Iterable[str]) -> None:
+        super().__init__(arrays)
+        self.names = tuple(names)
+
+    def __getitem__(self, key: SupportsIndex | slice | str) -> Any:
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        if key not in self.names:
+            raise UsageError(f"there is no output {key!r}; the outputs are {', '.join(map(repr, self.names))}")
+        return super().__getitem__(self.names.index(key))
+
+
+class Runner(ABC):
+    def __init__(self, inputs: tuple[TensorInfo, ...], outputs: tuple[TensorInfo, ...]) -> None:
+        self.inputs = inputs
+        self.outputs = outputs
+        self._lock = Lock()
+
+    def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> Outputs:
+        """Takes one array for each input, by position or by name."""
+        prepared = self.prepare(*arrays, **named)
+        with self._lock:
+            return Outputs(self._compute(prepared), (info.name for info in self.outputs))
+
+    def prepare(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[Array]:
+        """The arrays as `run` would give them to the model."""
+        rest = [info.name for info in self.inputs[len(arrays) :]]
+        if len(arrays) > len(self.inputs) or sorted(named) != sorted(rest):
+            wanted = ", ".join(f"{info.name!r} {info}" for info in self.inputs) or "no input"
+            given = f"{len(arrays)} by position" + (f" and {', '.join(map(repr, named))} by name" if named else "")
+            raise InputError(f"the model takes {wanted}, but got {given}")
+        return list(map(prepare_input, [*arrays, *(named[name] for name in rest)], self.inputs))
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Clears what the model remembers between runs."""
+
+    @abstractmethod
+    def _compute(self, arrays: Sequence[Array]) -> list[Array]: ...
+
+
+class Machine(Runner):
+    """A runner that is the C runtime with its arena. An invocation can be taken in parts, to look inside."""
+
+    def __init__(self, image: Image) -> None:
+        super().__init__(image.inputs, image.outputs)
+        self.image = image
+
+    @abstractmethod
+    def write(self, offset: int, data: bytes) -> None: ...
+
+    @abstractmethod
+    def read(self, offset: int, size: int) -> bytes: ...
+
+    @abstractmethod
+    def checksum(self, offset: int, size: int) -> int:
+        """zlib's CRC-32 of part of the arena, which a slow link delivers sooner than the bytes."""
+
+    @abstractmethod
+    def begin(self) -> None:
+        """Starts an invocation, and runs none of it."""
+
+    @abstractmethod
+    def run_until(self, stop: int) -> None:
+        """Runs until the next step is `stop` or later. Raises ExecutionError if a step gives a status."""
+
+    def write_inputs(self, arrays: Sequence[Array]) -> None:
+        for offset, array in zip(self.image.input_offsets, arrays, strict=True):
+            self.write(offset, array.tobytes())
+
+    def read_outputs(self) -> list[Array]:
+        return [
+            np.frombuffer(self.read(offset, info.nbytes), info.dtype).reshape(info.shape).copy()
+            for offset, info in zip(self.image.output_offsets, self.outputs, strict=True)
+        ]
+
+    def _compute(self, arrays: Sequence[Array]) -> list[Array]:
+        self.write_inputs(arrays)
+        self.begin()
+        self.run_until(self.image.header.step_count)
+        return self.read_outputs()
+
+    def _check_range(self, offset: int, size: int) -> None:
+        if not 0 <= offset <= offset + size <= self.image.arena_bytes:
+            raise UsageError(f"{size} bytes at {offset} leave the arena of {self.image.arena_bytes} bytes")
+
+    def _check_status(self, status: int, step: int) -> None:
+        if status:
+            raise ExecutionError(f"{describe_status(status)}, at {self.image.step_map.describe_step(step)}")

@@ -1,0 +1,83 @@
+"""Runs a model in NumPy, exactly as it was read. It shares no passes, packing or planning with the compiler."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from kernlet.errors import ExecutionError
+from kernlet.frontends.source import Model, open_source, read_graph
+from kernlet.graph import Array, Graph, Node, Tensor, describe_ends
+from kernlet.image.image import Image
+from kernlet.ops.base import OPERATORS
+from kernlet.options import DEFAULT_MAX_ITERATIONS, InputShapes, make_options
+from kernlet.runners.base import Runner
+
+Observer = Callable[[int, list[Array]], list[Array]]
+
+
+class Interpreter:
+    """The Scope that operators run in. A variable tensor's value is in `state`, under the tensor itself."""
+
+    def __init__(self, max_iterations: int) -> None:
+        self.state: dict[object, Array] = {}
+        self.max_iterations = max_iterations
+
+    def call(self, graph: Graph, arguments: Sequence[Array], observe: Observer | None = None) -> list[Array]:
+        """`observe` gets each layer's number and results, and returns the values to go on with."""
+        values = dict(zip(graph.inputs, arguments, strict=True))
+        last_use = {tensor: node for node in graph.nodes for tensor in node.inputs if tensor not in graph.outputs}
+
+        def value_of(tensor: Tensor) -> Array:
+            if tensor.is_variable:
+                return self.state.setdefault(tensor, np.full(tensor.shape, tensor.zero_point, tensor.dtype))
+            return values[tensor] if tensor in values else tensor.value
+
+        for layer, node in enumerate(graph.nodes):
+            try:
+                results = self._execute(node, [operand and value_of(operand) for operand in node.operands])
+            except ExecutionError as error:
+                raise ExecutionError(f"{error}, at node {layer} ({node.op}) of {graph.name}") from None
+            values.update(zip(node.outputs, observe(layer, results) if observe else results, strict=True))
+            for tensor in node.inputs:
+                if last_use.get(tensor) is node:
+                    values.pop(tensor, None)
+        return [value_of(tensor) for tensor in graph.outputs]
+
+    def _execute(self, node: Node, operands: list[Array | None]) -> list[Array]:
+        with np.errstate(all="ignore"):
+            results = [np.asarray(result) for result in OPERATORS[node.op].execute(node, operands, self)]
+        for result, tensor in zip(results, node.outputs, strict=True):
+            assert (result.dtype, result.shape) == (tensor.dtype, tensor.shape), f"{node.op} did not give {tensor}"
+        return results
+
+
+class Reference(Runner):
+    """Given an image, it runs the model that the image was compiled from, with the same options."""
+
+    def __init__(
+        self,
+        model: Model | Image,
+        *,
+        input_shapes: InputShapes | None = None,
+        max_iterations: int = DEFAULT_MAX_ITERATIONS,
+    ) -> None:
+        if isinstance(model, Image):
+            source, options = model.source, model.options
+        else:
+            source, options = open_source(model), make_options(input_shapes=input_shapes, max_iterations=max_iterations)
+        self.graph = graph = read_graph(source, options.input_shapes)
+        super().__init__(
+            describe_ends(graph.inputs, graph.input_names), describe_ends(graph.outputs, graph.output_names)
+        )
+        self._interpreter = Interpreter(options.max_iterations)
+
+    def reset(self) -> None:
+        self._interpreter.state.clear()
+
+    def run_observed(self, arrays: Sequence[Array], observe: Observer | None) -> list[Array]:
+        """As `run` on prepared arrays, with a look at each layer's results."""
+        results = self._interpreter.call(self.graph, [array.copy() for array in arrays], observe)
+        return [np.array(result, order="C") for result in results]
+
+    def _compute(self, arrays: Sequence[Array]) -> list[Array]:
+        return self.run_observed(arrays, None)

@@ -1,0 +1,43 @@
+"""Builds the C runtime into the package, and ships the C sources that exports and firmware are made from."""
+
+import runpy
+import shutil
+import sys
+from pathlib import Path
+
+from cffi import FFI
+from setuptools import setup
+from setuptools.command.build_py import build_py
+
+# By path, because importing the package needs the extension that is being built.
+tree = runpy.run_path("host/kernlet/sources.py")
+
+
+def runtime_binding() -> FFI:
+    kernels = tree["kernel_names"]()
+    includes = "".join(f'#include "{path.name}"\n' for path in tree["bound_headers"]())
+    builder = FFI()
+    builder.cdef(tree["declarations"]() + "extern const kl_kernel kl_all_kernels[];")
+    builder.set_source(
+        "kernlet._runtime",
+        includes + tree["kernel_table"]("kl_all_kernels", kernels),
+        sources=[path.relative_to(tree["ROOT"]).as_posix() for path in tree["translation_units"](kernels, isas=())],
+        depends=[path.relative_to(tree["ROOT"]).as_posix() for path in tree["runtime_files"](kernels, isas=())],
+        include_dirs=[str(path) for path in tree["include_folders"]()],
+        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-g0", "-fvisibility=hidden"],
+    )
+    return builder
+
+
+class BuildWithSources(build_py):
+    def run(self) -> None:
+        super().run()
+        if not self.editable_mode:
+            for folder in tree["SHIPPED_FOLDERS"]:
+                target = Path(self.build_lib, "kernlet", tree["PACKAGED_ROOT"], folder)
+                shutil.rmtree(target, ignore_errors=True)
+                shutil.copytree(folder, target, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+if __name__ == "__main__":
+    setup(cffi_modules=["setup.py:runtime_binding"], cmdclass={"build_py": BuildWithSources})

@@ -1,0 +1,33 @@
+"""The models and golden outputs in the folder that KERNLET_CORPUS names."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+
+FOLDER = Path(os.environ["KERNLET_CORPUS"]) if os.environ.get("KERNLET_CORPUS") else None
+ENTRIES = json.loads((FOLDER / "index.json").read_text()) if FOLDER else []
+
+
+def goldens(entry):
+    """The inputs of each sample, and its outputs."""
+    arrays = np.load((FOLDER / entry["model"]).with_suffix(".npz"))
+
+    def by_sample(prefix):
+        tensors = [arrays[f"{prefix}{index}"] for index in range(sum(name.startswith(prefix) for name in arrays))]
+        return [[np.asarray(tensor[sample]) for tensor in tensors] for sample in range(len(arrays["out0"]))]
+
+    return by_sample("in"), by_sample("out")
+
+
+def assert_meets_golden(entry, got, expected):
+    for ours, golden in zip(got, expected, strict=True):
+        assert (ours.dtype, ours.shape) == (golden.dtype, golden.shape)
+        is_index = golden.dtype.itemsize >= 4 and golden.dtype.kind == "i"
+        if entry["exact"] or is_index or golden.dtype.kind == "b":
+            np.testing.assert_array_equal(ours, golden)
+        elif golden.dtype.kind == "f":
+            np.testing.assert_allclose(ours, golden, rtol=entry["rtol"], atol=entry["atol"])
+        else:
+            assert np.abs(ours.astype(np.int64) - golden).max() <= entry["max_lsb"]
