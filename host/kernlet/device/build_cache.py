@@ -61,7 +61,7 @@ def compile_objects(compiler: Sequence[str], flags: Sequence[str], files: Iterab
 
 
 def link(compiler: Sequence[str], flags: Sequence[str], objects: Sequence[Path], name: str) -> Path:
-    """Every file that the flags and objects name must come from this cache, so that its path stands for its contents."""
+    """Every file that is named must come from this cache, so that its path stands for its contents."""
     arguments = [*map(str, objects), *flags]
     identity = [_version(tuple(compiler)), *map(str.encode, arguments)]
     return _cached(name, identity, lambda path: run_tool([*compiler, *arguments, "-o", path]))

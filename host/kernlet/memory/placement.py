@@ -19,7 +19,7 @@ def plan_arena(program: Program) -> Plan:
     pieces = find_pieces(program)
     conflicts = find_conflicts(program, pieces)
     by_birth = list(dict.fromkeys(piece.buffer for piece in sorted(pieces, key=lambda piece: piece.first)))
-    orders = (by_birth[::-1], by_birth, sorted(by_birth[::-1], key=lambda buffer: -buffer.size))
+    orders = (by_birth[::-1], by_birth, sorted(by_birth, key=lambda buffer: buffer.size)[::-1])
     offsets = min((_place(order, conflicts) for order in orders), key=_extent)
     return Plan(offsets, _extent(offsets), pieces)
 

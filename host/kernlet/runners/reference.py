@@ -30,7 +30,7 @@ class Interpreter:
         def value_of(tensor: Tensor) -> Array:
             if tensor.is_variable:
                 return self.state.setdefault(tensor, np.full(tensor.shape, tensor.zero_point, tensor.dtype))
-            return values[tensor] if tensor in values else tensor.value
+            return values[tensor] if tensor.data is None or tensor in values else tensor.data
 
         for layer, node in enumerate(graph.nodes):
             try:
