@@ -1,8 +1,9 @@
 """Builds small models for tests."""
 
+import flatbuffers
 import numpy as np
 
-from kernlet.frontends.flatbuffer_schema import TFLITE
+from kernlet.frontends.flatbuffer_schema import TFLITE, table
 from kernlet.frontends.flatbuffer_writer import write_flatbuffer
 from kernlet.graph import Graph, Node, Quantization, Tensor
 from kernlet.ops.inference import infer_node
@@ -75,3 +76,12 @@ def to_tflite(graph):
         for tensor in part.producers():
             tensor.data = None
     return write_flatbuffer(graph, TFLITE)
+
+
+def edited(graph, edit):
+    """The graph as a TFLite file, after `edit` has changed its tables in ways that a Graph cannot express."""
+    model = table("Model").InitFromPackedBuf(to_tflite(graph))
+    edit(model)
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), file_identifier=TFLITE)
+    return bytes(builder.Output())

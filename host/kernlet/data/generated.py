@@ -49,7 +49,8 @@ def _type_range(dtype: np.dtype[Any]) -> tuple[Any, Any]:
 
 def _index_range(tensor: Tensor, consumers: dict[Tensor, list[Node]]) -> tuple[int, int] | None:
     """The values that are valid for every operator that uses the input as indices."""
-    ranges, pending, seen = [], [tensor], {tensor}
+    ranges: list[tuple[int, int]] = []
+    pending, seen = [tensor], {tensor}
     for current in pending:
         for node in consumers[current]:
             positions = [position for position, operand in enumerate(node.operands) if operand is current]
@@ -59,6 +60,7 @@ def _index_range(tensor: Tensor, consumers: dict[Tensor, list[Node]]) -> tuple[i
                 seen.update(node.outputs)
     if not ranges:
         return None
-    ranges.append(tuple(map(int, _type_range(tensor.dtype))))  # type: ignore[arg-type]
+    lowest, highest = _type_range(tensor.dtype)
+    ranges.append((int(lowest), int(highest)))
     low = max(low for low, _ in ranges)
     return low, max(low, min(high for _, high in ranges))

@@ -64,7 +64,7 @@ def _values(contents: Array, tensor: Tensor) -> Array:
         high_nibbles = np.stack([contents << 4, contents], axis=1).view(tensor.dtype)
         return (high_nibbles >> 4).ravel()[: tensor.size].reshape(tensor.shape)
     values = contents != 0 if tensor.dtype.kind == "b" else contents.view(tensor.dtype)
-    return values.reshape(tensor.shape)
+    return np.reshape(values, tensor.shape)
 
 
 def _read_quantization(parameters: Any, tensor: Tensor) -> None:

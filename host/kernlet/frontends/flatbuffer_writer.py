@@ -15,7 +15,7 @@ def write_flatbuffer(graph: Graph, identifier: bytes = schema.CIRCLE) -> bytes:
     return bytes(builder.Output())
 
 
-def _make(name: str, **fields: Any) -> Any:
+def _make(name: str, /, **fields: Any) -> Any:
     made = schema.table(name)()
     vars(made).update(fields)
     return made

@@ -34,7 +34,7 @@ class Interpreter:
 
         for layer, node in enumerate(graph.nodes):
             try:
-                results = self._execute(node, [operand and value_of(operand) for operand in node.operands])
+                results = self._execute(node, [value_of(operand) if operand else None for operand in node.operands])
             except ExecutionError as error:
                 raise ExecutionError(f"{error}, at node {layer} ({node.op}) of {graph.name}") from None
             values.update(zip(node.outputs, observe(layer, results) if observe else results, strict=True))
