@@ -9,6 +9,7 @@ from kernlet.graph import Array, Node, Tensor
 from kernlet.ops.base import require
 
 INT32 = np.iinfo(np.int32)
+WIDE_SHIFT_LIMIT = 14  # the greatest shift that `rescale_wide` takes
 
 _ACTIVATION_BOUNDS = {
     "NONE": (-math.inf, math.inf),
@@ -56,6 +57,13 @@ def rescale(values: Any, factor: Factor) -> Array:
     """For a 32-bit accumulator. It rounds twice: once in the multiplication and once in the shift."""
     widened = np.clip(np.asarray(values, np.int64) << np.maximum(factor.shift, 0), INT32.min, INT32.max)
     return rounding_shift(multiply_q31(widened, factor.multiplier), np.maximum(-factor.shift, 0))
+
+
+def rescale_wide(values: Any, factor: Factor) -> Array:
+    """For a 64-bit accumulator, which saturates at 48 bits. The multiplier is cut to 15 bits, and it rounds once."""
+    multiplier, shift = np.minimum((factor.multiplier + (1 << 15)) >> 16, 0x7FFF), 15 - factor.shift
+    product = np.clip(np.asarray(values, np.int64), -(1 << 47), (1 << 47) - 1) * multiplier
+    return np.asarray((product + (np.int64(1) << (shift - 1))) >> shift)
 
 
 def saturate(values: Any, dtype: np.dtype[Any]) -> Array:
