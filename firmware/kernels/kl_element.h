@@ -1,0 +1,45 @@
+/* Reading, writing and converting elements of any KL_TYPE_*. Every conversion is defined for every value:
+ * integers wrap, floats round to nearest even, and a float becomes an integer by truncating and saturating. */
+#ifndef KL_ELEMENT_H
+#define KL_ELEMENT_H
+
+#include "kl_types.h"
+
+/* An output may overlap an input of another type. */
+typedef int16_t KL_MAY_ALIAS kl_any_s16;
+typedef int32_t KL_MAY_ALIAS kl_any_s32;
+typedef int64_t KL_MAY_ALIAS kl_any_s64;
+typedef float KL_MAY_ALIAS kl_any_f32;
+typedef double KL_MAY_ALIAS kl_any_f64;
+
+KL_INLINE bool kl_type_is_float(uint32_t type) {
+    return type >= KL_TYPE_FLOAT16;
+}
+
+KL_INLINE uint32_t kl_float_bits(float value) {
+    uint32_t bits;
+    kl_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+KL_INLINE float kl_float_from_bits(uint32_t bits) {
+    float value;
+    kl_memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+float kl_float_from_half(uint16_t half);
+uint16_t kl_half_from_float(float value);
+
+/* Towards zero and into [low, high]. NaN gives 0. */
+int64_t kl_truncate(double value, int64_t low, int64_t high);
+
+/* Element `index` of an aligned array of bool or of an integer type. Any bool but 0 is true. */
+int64_t kl_load_integer(uint32_t type, const void *array, uint32_t index);
+void kl_store_integer(uint32_t type, void *array, uint32_t index, int64_t value);
+
+/* Likewise for the float types, all of which a double holds exactly. A store takes any type. */
+double kl_load_real(uint32_t type, const void *array, uint32_t index);
+void kl_store_real(uint32_t type, void *array, uint32_t index, double value);
+
+#endif
