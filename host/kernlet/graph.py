@@ -80,6 +80,7 @@ class Tensor:
     quantization: Quantization | None = None
     data: Array | None = None  # if known at compile time; never written to
     is_variable: bool = False  # keeps its value between invocations
+    variable: tuple[str, str] | None = None  # for a handle: the container and the name of its resource variable
     is_4bit: bool = False  # `data` still has a byte for each element
     origin: Origin | None = None
     defect: str | None = None  # why no operator can use it, such as a type that kernlet lacks

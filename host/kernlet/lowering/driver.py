@@ -21,8 +21,9 @@ def lower_graph(graph: Graph, options: Options) -> Program:
             builder.lower(node)
         except Refusal as refusal:
             obstacles.append(obstacle(min(node.layers, default=0), node, refusal))
-        for index, step in enumerate(builder.steps[first:], first):
-            last_written.update((access.region.home, index + 1) for access in step.accesses if access.writes)
+        # A node's steps may loop or be jumped over, so what they write is complete only after them all.
+        for step in builder.steps[first:]:
+            last_written.update((access.region.home, len(builder.steps)) for access in step.accesses if access.writes)
         for tensor in node.outputs:
             home = builder.place(tensor).home
             if tensor.origin and tensor.size and isinstance(home, Buffer):

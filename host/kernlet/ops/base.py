@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Protocol, TypeVar
 
+from kernlet.errors import Obstacle
 from kernlet.graph import Array, Graph, Node, Shape, Tensor
 
 FLOATS = ("float16", "float32", "float64")
@@ -16,6 +17,14 @@ Values = Sequence[Any]  # an array for each operand, or None for one that is lef
 
 class Refusal(Exception):
     """One node cannot be compiled. The caller gathers these, and says which node."""
+
+
+class NestedRefusal(Refusal):
+    """Nodes inside the node's subgraphs cannot be compiled."""
+
+    def __init__(self, obstacles: Sequence[Obstacle]) -> None:
+        super().__init__("; ".join(obstacle.reason for obstacle in obstacles))
+        self.obstacles = obstacles
 
 
 class Scope(Protocol):
@@ -32,6 +41,7 @@ class Operator:
     typed_operand: ClassVar[int] = 0
     operands: ClassVar[tuple[int, int]] = (1, 1)  # the fewest and the most
     optional_operands: ClassVar[tuple[int, ...]] = ()  # positions that may be left out
+    state_operands: ClassVar[tuple[int, ...]] = ()  # positions of the variable tensors that it changes
     outputs: ClassVar[int | None] = 1  # None if `shapes` decides
     is_pure: ClassVar[bool] = True  # has neither state nor subgraphs, so may be folded or dropped
     note: ClassVar[str] = ""  # for the table of operators

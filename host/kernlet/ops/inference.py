@@ -1,22 +1,26 @@
 """Checks a graph against its operators' rules and gives every tensor its true shape: stored shapes are often wrong."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kernlet import limits
 from kernlet.errors import ExecutionError, ModelError, Obstacle, UnsupportedModelError
 from kernlet.graph import RESOURCE, Array, Graph, Node, Shape, Tensor
-from kernlet.ops.base import OPERATORS, Operator, Refusal, require
+from kernlet.ops.base import OPERATORS, NestedRefusal, Operator, Refusal, require
+from kernlet.ops.state_rules import state_refusals
 
 _SHAPE_ARITHMETIC_ELEMENTS = 64
 
 
 def infer(graph: Graph) -> None:
     """Raises UnsupportedModelError with every obstacle."""
-    if obstacles := find_obstacles(graph):
+    obstacles = find_obstacles(graph) or [obstacle(at, graph.nodes[at], why) for at, why in state_refusals(graph)]
+    if obstacles:
         raise UnsupportedModelError(graph.name, obstacles)
     for tensor in (*graph.inputs, *graph.outputs):
         try:
-            _check_tensor(tensor)
+            check_end(tensor)
             require(tensor.dtype != RESOURCE, f'"{tensor.name}" is the handle of a variable')
         except Refusal as refusal:
             raise ModelError(f"{graph.name} has an input or output that kernlet cannot take: {refusal}") from None
@@ -24,13 +28,21 @@ def infer(graph: Graph) -> None:
 
 def find_obstacles(graph: Graph) -> list[Obstacle]:
     """Past an obstacle, the stored shapes stand in, so that the rest is checked too."""
-    obstacles = []
+    obstacles: list[Obstacle] = []
     for index, node in enumerate(graph.nodes):
         try:
             infer_node(node)
+        except NestedRefusal as refusal:
+            obstacles += [replace(inner, node=index) for inner in refusal.obstacles]
         except Refusal as refusal:
             obstacles.append(obstacle(index, node, refusal))
     return obstacles
+
+
+def check_end(tensor: Tensor) -> None:
+    """The rules for an input or output of a graph, which no operator may have checked."""
+    _check_tensor(tensor)
+    require(not tensor.is_variable, f'"{tensor.name}" is state, which only its recurrent layer may use')
 
 
 def obstacle(index: int, node: Node, refusal: Refusal) -> Obstacle:

@@ -1,0 +1,44 @@
+"""Steps that run more than once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from kernlet.lowering.builder import Builder
+from kernlet.lowering.copying import emit_fill
+from kernlet.lowering.program import Access, Buffer, Label, Region
+
+COUNTER_BYTES = 4
+
+
+def new_counters(builder: Builder, count: int = 1) -> Region:
+    """Cleared words, for a loop that is about to begin."""
+    counters = Region.whole(Buffer("loop counter", count * COUNTER_BYTES))
+    emit_fill(builder, counters, np.zeros((), np.uint32))
+    return counters
+
+
+def emit_jump(builder: Builder, target: Label) -> None:
+    builder.emit("jump_unless", {"condition": builder.constant(b"\0"), "target": target})
+
+
+def emit_repeat(builder: Builder, head: Label, counter: Region, limit: int, condition: Access | None = None) -> None:
+    """Jumps back `limit` times. With a condition it jumps while that holds, and more jumps than that are an error."""
+    fields = {
+        "condition": condition or builder.constant(b"\1"),
+        "counter": builder.update(counter),
+        "limit": limit,
+        "limit_is_error": condition is not None,
+        "target": head,
+    }
+    builder.emit("repeat", fields)
+
+
+@contextmanager
+def looping(builder: Builder, most_jumps: int) -> Iterator[Label]:
+    """Gives the head of a loop, and widens the payload's ration of jumps by its own and those of loops inside it."""
+    head, before = Label(), builder.max_jumps
+    builder.mark(head)
+    yield head
+    builder.max_jumps += most_jumps * (1 + builder.max_jumps - before)
