@@ -1,14 +1,21 @@
 """From a source model to an image."""
 
+from contextlib import suppress
+
 from kernlet import limits
-from kernlet.errors import ModelError
+from kernlet.errors import ModelError, UnsupportedModelError
 from kernlet.frontends.source import Model, Source, open_source, read_graph
 from kernlet.graph import Graph, Origin
 from kernlet.image.image import Image
 from kernlet.image.payload import write_payload
 from kernlet.image.step_map import LayerInfo
 from kernlet.lowering.driver import lower_graph
-from kernlet.memory.placement import plan_arena
+from kernlet.lowering.program import Program
+from kernlet.memory.checker import check_plan
+from kernlet.memory.copy_elision import elide_copies
+from kernlet.memory.placement import Plan, plan_arena
+from kernlet.memory.stream_choice import choose_streams
+from kernlet.ops.base import Refusal
 from kernlet.options import Options
 from kernlet.passes import run_passes
 
@@ -17,8 +24,7 @@ def compile_source(source: Source, options: Options) -> Image:
     graph = read_graph(source, options.input_shapes)
     layers = number_layers(graph)
     run_passes(graph)
-    program = lower_graph(graph, options)
-    plan = plan_arena(program)
+    program, plan = _schedule(graph, options)
     if plan.arena_bytes > limits.ARENA_BYTES:
         raise ModelError(
             f"{source.name} needs {plan.arena_bytes:,} bytes of RAM, past the limit of {limits.ARENA_BYTES:,}"
@@ -26,6 +32,18 @@ def compile_source(source: Source, options: Options) -> Image:
     payload, step_map = write_payload(program, plan, layers)
     input_names, output_names = (tuple(info.name for info, _ in ends) for ends in (program.inputs, program.outputs))
     return Image(payload, source, options, step_map, input_names, output_names)
+
+
+def _schedule(graph: Graph, options: Options) -> tuple[Program, Plan]:
+    """Streaming costs time and flash, so it is kept only if the arena does come out smaller."""
+    programs = [lower_graph(graph, options)]
+    if options.optimize == "ram" and (streams := choose_streams(graph)):
+        with suppress(Refusal, UnsupportedModelError):  # fixed firmware may lack a kernel that bands need
+            programs.append(lower_graph(graph, options, streams))
+    planned = ((program, plan_arena(program)) for program in map(elide_copies, programs))
+    program, plan = min(planned, key=lambda pair: pair[1].arena_bytes)
+    check_plan(program, plan)
+    return program, plan
 
 
 def as_image(model: Image | Model) -> Image:

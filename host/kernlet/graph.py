@@ -53,22 +53,22 @@ class Quantization:
 class Origin:
     """The values of the source model that a tensor still holds after the passes, so that they can be compared.
 
-    They are one output of one layer, transposed by `permutation`, then cut down to `rows` and `channels`.
+    They are one output of one layer, transposed by `permutation`, then cut down to `channels` and `rows`.
     """
 
     layer: int
     output: int = 0
     permutation: tuple[int, ...] | None = None
-    rows: tuple[int, int] | None = None  # start and stop along axis 1
-    channels: tuple[int, ...] | None = None  # along the last axis
+    rows: tuple[int, int, int] | None = None  # from one to another, of so many in all
+    channels: tuple[tuple[int, ...], int] | None = None  # these, of so many in all
 
     def positions(self, shape: Shape) -> NDArray[np.intp]:
         """For each of our elements, its flat index in the source tensor of that shape."""
         index = np.arange(math.prod(shape)).reshape(shape).transpose(self.permutation or range(len(shape)))
-        if self.rows is not None:
-            index = index[:, slice(*self.rows)]
         if self.channels is not None:
-            index = index[..., list(self.channels)]
+            index = index.reshape(-1, self.channels[1])[:, list(self.channels[0])]
+        if self.rows is not None:
+            index = index.reshape(self.rows[2], -1)[self.rows[0] : self.rows[1]]
         return index.ravel()
 
 
@@ -118,7 +118,8 @@ class Tensor:
 
     def derive(self, **changes: Any) -> Tensor:
         """A new tensor like this one, which stands for no values of the source unless `origin` is given."""
-        return replace(self, **{"origin": None, **changes})
+        changes.setdefault("origin", None)
+        return replace(self, **changes)
 
     def __str__(self) -> str:
         return describe(self.dtype, self.shape)

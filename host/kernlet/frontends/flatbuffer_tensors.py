@@ -40,7 +40,7 @@ def read_tensor(stored: Any, model: Any, file: bytes, identifier: bytes) -> Tens
         tensor.data = _values(contents, tensor)
     elif tensor.is_4bit:
         tensor.defect = "has 4 bits, which only constants may"
-    if (parameters := stored.Quantization()) and tensor.dtype.kind in "iu":
+    if (parameters := stored.Quantization()) and tensor.dtype.kind in "iu" and not tensor.defect:
         _read_quantization(parameters, tensor)
     return tensor
 
@@ -62,9 +62,10 @@ def _values(contents: Array, tensor: Tensor) -> Array:
         raise ModelError(f'"{tensor.name}" is {tensor}, but has {len(contents):,} bytes of data')
     if tensor.is_4bit:
         high_nibbles = np.stack([contents << 4, contents], axis=1).view(tensor.dtype)
-        return (high_nibbles >> 4).ravel()[: tensor.size].reshape(tensor.shape)
-    values = contents != 0 if tensor.dtype.kind == "b" else contents.view(tensor.dtype)
-    return np.reshape(values, tensor.shape)
+        values = (high_nibbles >> 4).ravel()[: tensor.size]
+    else:
+        values = contents != 0 if tensor.dtype.kind == "b" else contents.view(tensor.dtype)
+    return np.asarray(values.reshape(tensor.shape))
 
 
 def _read_quantization(parameters: Any, tensor: Tensor) -> None:

@@ -39,9 +39,15 @@ class Builder:
         """A rule may call this on nodes of a subgraph, or on simpler nodes that it makes up."""
         if OPERATORS[node.op].is_pure and not any(tensor.size for tensor in node.outputs):
             return
+        with self.working_on(node):
+            choose_rule(self, node).lower(self, node)
+
+    @contextmanager
+    def working_on(self, node: Node) -> Iterator[None]:
+        """Steps emitted inside are put down to the node's layers."""
         outer, self._layers = self._layers, node.layers or self._layers
         try:
-            choose_rule(self, node).lower(self, node)
+            yield
         finally:
             self._layers = outer
 
@@ -64,11 +70,14 @@ class Builder:
         return self._places[operand]
 
     def alias(self, tensor: Tensor, region: Region) -> None:
-        """Makes the region the tensor's place. Nothing may change it while the tensor is still needed."""
-        assert tensor not in self._places, f"{tensor.name} already has a place"
+        """Makes the region the tensor's place. Nothing may change it while the tensor is still needed.
+
+        A tensor that was given a place before its node was lowered gets a copy instead.
+        """
         assert region.size == tensor.nbytes
         assert region.start % alignment_of(tensor) == 0
-        self._places[tensor] = region
+        if self._places.setdefault(tensor, region) != region:
+            self.emit("copy", {"input": self.read(region, lead=0), "output": self.write(tensor), "bytes": region.size})
 
     def read(self, operand: Operand, lead: int | None = None) -> Access:
         """With a `lead`, the step's one output may overwrite the operand, from `lead` or more bytes below it."""

@@ -1,21 +1,25 @@
 """Lowers a whole graph into a program."""
 
+from collections.abc import Iterator, Sequence
+
 from kernlet.errors import UnsupportedModelError
 from kernlet.graph import Graph, Node, Tensor, describe_ends
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.copying import emit_copy
 from kernlet.lowering.program import Buffer, Constant, Product, Program, Region
+from kernlet.lowering.streaming import band_nodes
+from kernlet.lowering.streams import Stream
 from kernlet.ops.base import Refusal
 from kernlet.ops.inference import obstacle
 from kernlet.options import Options
 
 
-def lower_graph(graph: Graph, options: Options) -> Program:
+def lower_graph(graph: Graph, options: Options, streams: Sequence[Stream] = ()) -> Program:
     builder = Builder(options)
     obstacles = []
     ready: dict[Tensor, int] = {}
     last_written: dict[Buffer | Constant, int] = {}
-    for node in graph.nodes:
+    for node in _in_order(graph, streams, builder):
         first = len(builder.steps)
         try:
             builder.lower(node)
@@ -33,6 +37,15 @@ def lower_graph(graph: Graph, options: Options) -> Program:
     if obstacles:
         raise UnsupportedModelError(graph.name, obstacles)
     return _finish(graph, builder, ready)
+
+
+def _in_order(graph: Graph, streams: Sequence[Stream], builder: Builder) -> Iterator[Node]:
+    stream_of = {node: stream for stream in streams for node in stream.nodes}
+    for node in graph.nodes:
+        if node not in stream_of:
+            yield node
+        elif node is stream_of[node].nodes[-1]:
+            yield from band_nodes(builder, stream_of[node])
 
 
 def _finish(graph: Graph, builder: Builder, ready: dict[Tensor, int]) -> Program:

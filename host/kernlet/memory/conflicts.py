@@ -6,11 +6,11 @@ from kernlet.lowering.program import Buffer, Program, Step
 from kernlet.memory.lifetimes import Piece
 
 # conflicts[a][b] lists open intervals in which offset(a) - offset(b) must not lie.
-Conflicts = dict[Buffer, dict[Buffer, set[tuple[int, int]]]]
+Conflicts = dict[Buffer, dict[Buffer, list[tuple[int, int]]]]
 
 
 def find_conflicts(program: Program, pieces: list[Piece]) -> Conflicts:
-    conflicts: Conflicts = {piece.buffer: defaultdict(set) for piece in pieces}
+    conflicts: Conflicts = {piece.buffer: defaultdict(list) for piece in pieces}
     live: list[Piece] = []
     for new in sorted(pieces, key=lambda piece: piece.first):
         live = [old for old in live if old.last >= new.first]
@@ -20,10 +20,23 @@ def find_conflicts(program: Program, pieces: list[Piece]) -> Conflicts:
                 if old.first < old.last == new.first < len(program.steps):
                     low = max(low, _closest_approach(program.steps[new.first], old.buffer, new.buffer, low))
                 if low < high:
-                    conflicts[new.buffer][old.buffer].add((low, high))
-                    conflicts[old.buffer][new.buffer].add((-high, -low))
+                    conflicts[new.buffer][old.buffer].append((low, high))
+                    conflicts[old.buffer][new.buffer].append((-high, -low))
         live.append(new)
-    return conflicts
+    return {
+        buffer: {other: _united(intervals) for other, intervals in others.items()}
+        for buffer, others in conflicts.items()
+    }
+
+
+def _united(intervals: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    united: list[tuple[int, int]] = []
+    for low, high in sorted(intervals):
+        if united and low < united[-1][1]:
+            united[-1] = (united[-1][0], max(high, united[-1][1]))
+        else:
+            united.append((low, high))
+    return united
 
 
 def _closest_approach(step: Step, source: Buffer, target: Buffer, otherwise: int) -> int:

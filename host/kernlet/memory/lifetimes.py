@@ -36,9 +36,11 @@ def find_pieces(program: Program) -> list[Piece]:
         for region, time in uses:
             for edge in edges[bisect_left(edges, region.start) : bisect_left(edges, region.stop)]:
                 times[edge].append(time)
+        born, dies = min(time for _, time in uses), max(time for _, time in uses)
+        crossed = [(head, tail) for head, tail in loops if born < head <= dies or born <= tail < dies]
         for start, stop in pairwise(edges):
             if start in times:
-                pieces.append(Piece(buffer, start, stop, *_across(loops, min(times[start]), max(times[start]))))
+                pieces.append(Piece(buffer, start, stop, *_across(crossed, min(times[start]), max(times[start]))))
     return pieces
 
 
@@ -59,10 +61,8 @@ def _loops(program: Program) -> list[tuple[int, int]]:
 
 
 def _across(loops: list[tuple[int, int]], first: int, last: int) -> tuple[int, int]:
-    """What enters or leaves a loop is needed all through it."""
+    """Of a buffer that enters or leaves a loop, what the loop touches is needed all through it."""
     for head, tail in loops:
-        if first < head <= last <= tail:
-            last = tail + 1
-        elif head <= first <= tail < last:
-            first = head - 1
+        if first <= tail and head <= last:
+            first, last = min(first, head - 1), max(last, tail + 1)
     return first, last

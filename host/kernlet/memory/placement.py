@@ -1,16 +1,25 @@
-"""Chooses offsets."""
+"""Chooses offsets: greedily first, then by a search for placements that fit ever smaller arenas."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 
-from kernlet.lowering.program import Buffer, Program
+from kernlet.lowering.program import WORD, Buffer, Program
 from kernlet.memory.conflicts import Conflicts, find_conflicts
 from kernlet.memory.lifetimes import Piece, find_pieces
+
+_BEAM_WIDTH = 48
+_SEARCH_EFFORT = 40_000  # conflicts looked at in one attempt; it narrows the beam for a large model
+_ATTEMPTS = 10
+_UNLIMITED = 1 << 62
+
+Offsets = dict[Buffer, int]
 
 
 @dataclass(frozen=True)
 class Plan:
-    offsets: dict[Buffer, int]  # of every buffer that is not empty
+    offsets: Offsets  # of every buffer that is not empty
     arena_bytes: int
     pieces: list[Piece]
 
@@ -18,29 +27,96 @@ class Plan:
 def plan_arena(program: Program) -> Plan:
     pieces = find_pieces(program)
     conflicts = find_conflicts(program, pieces)
-    by_birth = list(dict.fromkeys(piece.buffer for piece in sorted(pieces, key=lambda piece: piece.first)))
+    by_birth = list(dict.fromkeys(piece.buffer for piece in sorted(pieces, key=lambda p: (p.first, -p.last))))
     orders = (by_birth[::-1], by_birth, sorted(by_birth, key=lambda buffer: buffer.size)[::-1])
-    offsets = min((_place(order, conflicts) for order in orders), key=_extent)
-    return Plan(offsets, _extent(offsets), pieces)
+    best = min((_place_greedily(order, conflicts) for order in orders), key=_extent)
+    width = min(_BEAM_WIDTH, _SEARCH_EFFORT // max(sum(map(len, conflicts.values())), 1))
+    too_small = _lower_bound(pieces) - 1
+    for _ in range(_ATTEMPTS if width > 1 else 0):
+        if _extent(best) - too_small <= 2 * WORD:
+            break
+        size = (too_small + _extent(best)) // 2
+        if found := _place_within(size, by_birth, conflicts, width):
+            best = found
+        else:
+            too_small = size
+    return Plan(best, _extent(best), pieces)
 
 
-def _extent(offsets: dict[Buffer, int]) -> int:
+def _extent(offsets: Offsets) -> int:
     return max((offset + buffer.size for buffer, offset in offsets.items()), default=0)
 
 
-def _place(order: Iterable[Buffer], conflicts: Conflicts) -> dict[Buffer, int]:
-    """Each buffer in turn takes the lowest offset that is open to it."""
-    offsets: dict[Buffer, int] = {}
+def _lower_bound(pieces: list[Piece]) -> int:
+    """The most bytes that are ever held between two steps."""
+    changes: Counter[int] = Counter()
+    for piece in pieces:
+        changes[piece.first] += piece.stop - piece.start
+        changes[piece.last] -= piece.stop - piece.start
+    held = accumulate(changes[time] for time in sorted(changes))
+    return max([0, *held, *(piece.buffer.size for piece in pieces)])
+
+
+def _gaps(buffer: Buffer, placed: Mapping[Buffer, int], conflicts: Conflicts, size: int) -> Iterator[tuple[int, int]]:
+    """The lowest and the highest offset of each stretch that is open to the buffer, in an arena of that size."""
+    closed = sorted(
+        (placed[other] + low, placed[other] + high)
+        for other, intervals in conflicts[buffer].items()
+        if other in placed
+        for low, high in intervals
+    )
+    lowest, top = 0, size - buffer.size
+    for low, high in [*closed, (top, _UNLIMITED)]:
+        highest = min(low, top) - min(low, top) % buffer.alignment
+        if lowest <= highest:
+            yield lowest, highest
+        lowest = max(lowest, high + -high % buffer.alignment)
+
+
+def _place_greedily(order: Iterable[Buffer], conflicts: Conflicts) -> Offsets:
+    offsets: Offsets = {}
     for buffer in order:
-        closed = sorted(
-            (offsets[other] + low, offsets[other] + high)
-            for other, intervals in conflicts[buffer].items()
-            if other in offsets
-            for low, high in intervals
-        )
-        offset = 0
-        for low, high in closed:
-            if low < offset < high:
-                offset = high + -high % buffer.alignment
-        offsets[buffer] = offset
+        offsets[buffer] = next(_gaps(buffer, offsets, conflicts, _UNLIMITED))[0]
     return offsets
+
+
+@dataclass(frozen=True)
+class _Partial:
+    """A placement of the buffers so far, as the last one's offset and the placement before it."""
+
+    offset: int
+    earlier: "_Partial | None"
+
+
+def _place_within(size: int, order: list[Buffer], conflicts: Conflicts, width: int) -> Offsets | None:
+    """A beam search that tries each buffer at both ends of each gap.
+
+    Placements are merged once they agree on the buffers that later ones can still meet.
+    """
+    turn = {buffer: index for index, buffer in enumerate(order)}
+    last_met = {buffer: max(map(turn.__getitem__, conflicts[buffer]), default=0) for buffer in order}
+    frontier: list[Buffer] = []
+    beam: dict[tuple[int, ...], _Partial | None] = {(): None}
+    for index, buffer in enumerate(order):
+        next_frontier = [known for known in (*frontier, buffer) if last_met[known] > index]
+        reached: dict[tuple[int, ...], _Partial | None] = {}
+        for state, partial in beam.items():
+            placed = dict(zip(frontier, state, strict=True))
+            for offset in [end for gap in _gaps(buffer, placed, conflicts, size) for end in gap]:
+                placed[buffer] = offset
+                reached.setdefault(tuple(placed[known] for known in next_frontier), _Partial(offset, partial))
+        if not reached:
+            return None
+        beam, frontier = {state: reached[state] for state in _spread(sorted(reached), width)}, next_frontier
+    offsets, partial = {}, beam[()]
+    for buffer in reversed(order):
+        assert partial
+        offsets[buffer], partial = partial.offset, partial.earlier
+    return offsets
+
+
+def _spread(states: list[tuple[int, ...]], count: int) -> list[tuple[int, ...]]:
+    """An even sample that keeps both ends, which leave the most room."""
+    if len(states) <= count:
+        return states
+    return [states[index * (len(states) - 1) // (count - 1)] for index in range(count)]

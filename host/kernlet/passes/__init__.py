@@ -4,9 +4,15 @@ from collections.abc import Callable
 
 from kernlet.graph import Graph
 from kernlet.passes.fold_constants import fold_constants
+from kernlet.passes.order_for_memory import order_for_memory
+from kernlet.passes.remove_dead_channels import remove_dead_channels
 from kernlet.passes.remove_dead_nodes import remove_dead_nodes
 
-PASSES: tuple[Callable[[Graph], None], ...] = (fold_constants,)
+PASSES: tuple[Callable[[Graph], None], ...] = (
+    fold_constants,
+    remove_dead_channels,
+    order_for_memory,
+)
 
 
 def run_passes(graph: Graph) -> None:

@@ -1,0 +1,137 @@
+"""Proves of every plan that no byte is overwritten while it is still needed.
+
+It shares no reasoning with the planner: it walks the steps, and tracks which buffer last wrote each byte.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from kernlet.lowering.program import Access, Buffer, Program, Region, Step
+from kernlet.memory.placement import Plan
+
+
+class UnsoundPlanError(AssertionError):
+    """A fault of the compiler, never of the model."""
+
+
+def check_plan(program: Program, plan: Plan) -> None:
+    for buffer, offset in plan.offsets.items():
+        if offset % buffer.alignment or not 0 <= offset <= plan.arena_bytes - buffer.size:
+            raise UnsoundPlanError(f"{buffer.name} is misplaced at {offset}")
+    for time, step in enumerate(program.steps):
+        _check_within_step(step, plan, time)
+    walk = _Walk(program, plan)
+    walk.set_inputs()
+    walk.run(0, program.reset_steps)
+    walk.invoke()
+    # The second invocation shows what the first did to the state.
+    walk.forget([buffer for buffer in plan.offsets if not buffer.is_state])
+    walk.set_inputs()
+    walk.invoke()
+
+
+def _in_arena(step: Step) -> list[Access]:
+    return [access for access in step.accesses if isinstance(access.region.home, Buffer) and access.region.size]
+
+
+def _bounds(region: Region, plan: Plan) -> tuple[int, int]:
+    assert isinstance(region.home, Buffer)
+    return plan.offsets[region.home] + region.start, plan.offsets[region.home] + region.stop
+
+
+def _check_within_step(step: Step, plan: Plan, time: int) -> None:
+    for pair in combinations(_in_arena(step), 2):
+        other, written = sorted(pair, key=lambda access: access.writes)
+        (start, stop), (other_start, other_stop) = _bounds(written.region, plan), _bounds(other.region, plan)
+        if (
+            written.writes
+            and written.region.home is not other.region.home
+            and start < other_stop
+            and other_start < stop
+        ):
+            stays_behind = other.lead is not None and start <= other_start - other.lead
+            if other.writes or written.is_scratch or not stays_behind:
+                raise UnsoundPlanError(f"step {time} ({step.kernel}) overwrites one of its own operands")
+
+
+class _Walk:
+    """Forward jumps fall through, which only adds writes. Loops are walked twice."""
+
+    def __init__(self, program: Program, plan: Plan) -> None:
+        self._program, self._plan = program, plan
+        self._accesses = list(map(_in_arena, program.steps))
+        self._observed: dict[int, list[Region]] = defaultdict(list)
+        for product in program.products:
+            self._observed[product.ready].append(product.region)
+        # The arena is tracked in cells, between the edges of all the regions.
+        edges = {edge for region in self._regions() if region.size for edge in _bounds(region, plan)}
+        self._cell = {edge: cell for cell, edge in enumerate(sorted(edges))}
+        self._numbers = {buffer: number for number, buffer in enumerate(plan.offsets)}
+        self._owner = np.full(len(edges), -1)
+        self._written: dict[Buffer, list[slice]] = defaultdict(list)
+        self._times: dict[object, list[int]] = defaultdict(list)
+        for time, accesses in enumerate(self._accesses):
+            for access in accesses:
+                self._times[access.region.home].append(time)
+
+    def _regions(self) -> Iterator[Region]:
+        yield from (access.region for accesses in self._accesses for access in accesses)
+        yield from (region for _, region in (*self._program.inputs, *self._program.outputs))
+        yield from (product.region for product in self._program.products)
+
+    def set_inputs(self) -> None:
+        for _, region in self._program.inputs:
+            self._touch(region, "the caller", writes=True)
+
+    def invoke(self) -> None:
+        for region in (*(region for _, region in self._program.inputs), *self._observed[self._program.reset_steps]):
+            self._touch(region, "the first step")
+        self.run(self._program.reset_steps, len(self._program.steps))
+        for _, region in self._program.outputs:
+            self._touch(region, "the caller")
+
+    def forget(self, buffers: list[Buffer]) -> None:
+        for buffer in buffers:
+            self._written.pop(buffer, None)
+
+    def run(self, first: int, stop: int) -> None:
+        for time in range(first, stop):
+            step = self._program.steps[time]
+            for access in sorted(self._accesses[time], key=lambda access: access.writes):
+                self._touch(access.region, f"step {time} ({step.kernel})", access.writes)
+            for region in self._observed[time + 1]:
+                self._touch(region, f"verification after step {time}")
+            for head in (label.step for label in step.labels if label.step is not None and label.step <= time):
+                self.forget(self._temporaries(head, time))
+                self.run(head, time)
+
+    def _temporaries(self, head: int, tail: int) -> list[Buffer]:
+        """The buffers that nothing outside the loop uses, and that each iteration starts by writing."""
+        ends = {region.home for _, region in (*self._program.inputs, *self._program.outputs)}
+        first_uses = {
+            access.region.home: access for time in range(tail, head - 1, -1) for access in self._accesses[time]
+        }
+        return [
+            buffer
+            for buffer, access in first_uses.items()
+            if isinstance(buffer, Buffer) and not (buffer.is_state or access.reads or buffer in ends)
+            if head <= self._times[buffer][0] and self._times[buffer][-1] <= tail
+        ]
+
+    def _touch(self, region: Region, who: str, writes: bool = False) -> None:
+        """A write is checked too, since it may leave some of its region's bytes as they were."""
+        if not region.size:
+            return
+        buffer = region.home
+        assert isinstance(buffer, Buffer)
+        start, stop = (self._cell[edge] for edge in _bounds(region, self._plan))
+        if (self._owner[start:stop] != self._numbers[buffer]).any():
+            for known in self._written[buffer]:
+                if (self._owner[max(start, known.start) : min(stop, known.stop)] != self._numbers[buffer]).any():
+                    raise UnsoundPlanError(f"{who} needs bytes of {buffer.name} that were overwritten")
+        if writes:
+            self._owner[start:stop] = self._numbers[buffer]
+            self._written[buffer].append(slice(start, stop))
