@@ -11,7 +11,6 @@ import numpy as np
 from kernlet.graph import Array, Graph, Node, Quantization, Tensor
 from kernlet.ops.base import OPERATORS
 from kernlet.ops.convolution import convolution_window, groups_of
-from kernlet.ops.fixed_point import INT32
 from kernlet.ops.weighted import bias_of, bias_tensor, channel_axis, channels_of, filter_of, finish_sums, is_plain_int8
 
 _CHANNEL_MULTIPLE = 4  # keeps pixels on word boundaries, which the fast loops want
@@ -86,12 +85,14 @@ def _prune(path: _Path) -> None:
         dead &= ignores | (is_constant & (planes == (0 if is_padded else planes[0])).all(axis=0))
         offsets.append(planes[0])
     alive = len(dead) - dead.sum()
-    dead[np.flatnonzero(dead)[: -alive % _CHANNEL_MULTIPLE if alive else _CHANNEL_MULTIPLE]] = False
+    # Converters give an empty filter a bias near 2^30, which rules out the fastest loops, so keep the mildest.
+    mildest = sorted(np.flatnonzero(dead), key=np.abs(bias_of(path.source)).__getitem__)
+    dead[mildest[: -alive % _CHANNEL_MULTIPLE if alive else _CHANNEL_MULTIPLE]] = False
     biases = [
         bias_of(mixer) + _by_input_channel(mixer).sum(axis=1, dtype=np.int64) @ (offset * dead)
         for mixer, offset in zip(path.mixers, offsets, strict=True)
     ]
-    if dead.any() and all(np.abs(bias).max() < INT32.max // 2 for bias in biases):
+    if dead.any():
         _keep(path, np.flatnonzero(~dead), biases)
 
 
