@@ -19,12 +19,14 @@ from kernlet.errors import (
 from kernlet.graph import Graph, TensorInfo
 from kernlet.image.image import Image
 from kernlet.runners.base import Outputs
+from kernlet.runners.device import Device
 from kernlet.runners.reference import Reference
 from kernlet.runners.simulator import Simulator
 
 __version__ = version("kernlet")
 
 __all__ = [
+    "Device",
     "DeviceError",
     "ExecutionError",
     "FileError",

@@ -8,6 +8,7 @@ import numpy as np
 from kernlet import limits
 from kernlet.compiler import compile_source
 from kernlet.cpus import DEFAULT_CPU
+from kernlet.device.boards import Board, choose_cpu
 from kernlet.errors import ImageError, KernletWarning
 from kernlet.files import PathLike, read_file
 from kernlet.frontends.source import Model, Source, open_source
@@ -21,6 +22,7 @@ def compile(
     model: Model,
     *,
     cpu: str | None = None,
+    board: PathLike | Board | None = None,
     optimize: str = "speed",
     input_shapes: InputShapes | None = None,
     max_iterations: int = DEFAULT_MAX_ITERATIONS,
@@ -28,7 +30,7 @@ def compile(
 ) -> Image:
     """Compiles a model file, its bytes or a traced graph. The same model and options give the same payload."""
     options = make_options(
-        cpu=cpu or DEFAULT_CPU,
+        cpu=choose_cpu(cpu, board) or DEFAULT_CPU,
         optimize=optimize,
         input_shapes=input_shapes,
         max_iterations=max_iterations,

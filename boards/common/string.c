@@ -1,0 +1,35 @@
+/* All that the runtime takes from libc, so that a bare compiler is enough and every toolchain costs the same. */
+#include "kl_compiler.h"
+
+void *memcpy(void *to, const void *from, size_t bytes);
+void *memmove(void *to, const void *from, size_t bytes);
+void *memset(void *to, int value, size_t bytes);
+
+/* It copies upwards, which memmove relies on. */
+void *memcpy(void *to, const void *from, size_t bytes) {
+    size_t done = 0;
+    if (((uintptr_t)to | (uintptr_t)from) % 4 == 0) {
+        kl_word *copy = to;
+        const kl_word *word = from;
+        for (const kl_word *end = word + bytes / 16 * 4; word != end; word += 4, copy += 4) {
+            copy[0] = word[0], copy[1] = word[1], copy[2] = word[2], copy[3] = word[3];
+        }
+        for (done = bytes / 16 * 16; bytes - done >= 4; done += 4) *copy++ = *word++;
+    }
+    for (; done < bytes; done++) ((uint8_t *)to)[done] = ((const uint8_t *)from)[done];
+    return to;
+}
+
+void *memmove(void *to, const void *from, size_t bytes) {
+    if ((uintptr_t)to - (uintptr_t)from >= bytes) return memcpy(to, from, bytes);
+    while (bytes--) ((uint8_t *)to)[bytes] = ((const uint8_t *)from)[bytes];
+    return to;
+}
+
+void *memset(void *to, int value, size_t bytes) {
+    uint8_t *next = to;
+    for (; bytes > 0 && (uintptr_t)next % 4 != 0; bytes--) *next++ = (uint8_t)value;
+    for (; bytes >= 4; bytes -= 4, next += 4) *(kl_word *)(void *)next = (uint8_t)value * 0x01010101u;
+    while (bytes--) *next++ = (uint8_t)value;
+    return to;
+}

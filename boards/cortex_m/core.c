@@ -1,0 +1,24 @@
+#include "kl_board.h"
+
+#define DWT_CTRL KL_REGISTER(0xE0001000)
+#define DWT_CYCCNT KL_REGISTER(0xE0001004)
+#define DEMCR KL_REGISTER(0xE000EDFC)
+#define NVIC_ISER(interrupt) KL_REGISTER(0xE000E100 + (interrupt) / 32 * 4)
+#define NVIC_ICPR(interrupt) KL_REGISTER(0xE000E280 + (interrupt) / 32 * 4)
+
+enum { DEMCR_TRCENA = 1 << 24, DWT_CTRL_CYCCNTENA = 1 << 0 };
+
+void kl_core_start_cycles(void) {
+    DEMCR |= DEMCR_TRCENA;
+    DWT_CTRL |= DWT_CTRL_CYCCNTENA;
+}
+
+uint32_t kl_core_cycles(void) {
+    return DWT_CYCCNT;
+}
+
+void kl_core_await(unsigned interrupt) {
+    NVIC_ISER(interrupt) = 1u << interrupt % 32;
+    __asm__ volatile("wfi");
+    NVIC_ICPR(interrupt) = 1u << interrupt % 32;
+}

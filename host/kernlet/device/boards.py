@@ -1,0 +1,191 @@
+"""Board files: the facts about a board, and whether a model fits it."""
+
+import os
+import tomllib
+from functools import cache
+from itertools import accumulate
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from kernlet import sources
+from kernlet.cpus import CPUS
+from kernlet.device.fit import require_room
+from kernlet.errors import DeviceError, UsageError
+from kernlet.files import PathLike, read_file
+from kernlet.image.image import Image
+from kernlet.native import sizeof
+
+BOARD_FORMAT = 1
+BOARDS_FOLDER = sources.ROOT / "boards"
+DEFAULT_BOARD = "mps2_an386"
+VARIABLE_BYTES = 512  # RAM for the firmware's own variables
+
+# For an answer without a compiler. Tests hold real firmware below these.
+_AGENT_ALLOWANCE = 8 * 1024
+_KERNEL_ALLOWANCE = 4 * 1024
+
+_Address = Annotated[int, Meta(ge=0, lt=1 << 32, multiple_of=8)]
+_Size = Annotated[int, Meta(gt=0, le=1 << 30, multiple_of=8)]
+_Word = Annotated[str, Meta(pattern=r"\A\w[\w./-]*\Z")]
+
+
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Memory(_Table, frozen=True):
+    start: _Address
+    bytes: _Size
+
+    def __post_init__(self) -> None:
+        if self.end > 1 << 32:
+            raise ValueError("`start` plus `bytes` passes 32 bits")
+
+    @property
+    def end(self) -> int:
+        return self.start + self.bytes
+
+
+class Pages(_Table, frozen=True):
+    count: Annotated[int, Meta(gt=0, le=1 << 16)]
+    bytes: _Size
+
+
+class Flash(Memory, frozen=True):
+    pages: tuple[Pages, ...] = ()  # what can be erased, in order; none if the firmware cannot write to flash
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (total := sum(run.count * run.bytes for run in self.pages)) not in (0, self.bytes):
+            raise ValueError(f"`pages` add up to {total:,} bytes, but `bytes` is {self.bytes:,}")
+
+    def page_starts(self) -> list[int]:
+        return list(accumulate((run.bytes for run in self.pages for _ in range(run.count)), initial=self.start))[:-1]
+
+
+class Serial(_Table, frozen=True):
+    baud: Annotated[int, Meta(ge=300, le=100_000_000)] = 115_200
+    usb_vendor: Annotated[int, Meta(ge=0, le=0xFFFF)] | None = None
+
+
+class Emulation(_Table, frozen=True):
+    default: Literal["unicorn", "qemu"]
+    qemu_machine: _Word | None = None
+    qemu_properties: dict[_Word, int] = {}
+    counter_hz: Annotated[int, Meta(ge=2_000_000)] = 1_000_000_000  # of kl_board_ticks, under QEMU
+
+
+class Flashing(_Table, frozen=True):
+    """Each key that is set offers a way to program the board."""
+
+    pyocd_target: _Word | None = None
+    openocd_script: _Word | None = None
+    drive_label: _Word | None = None
+
+
+class Board(_Table, frozen=True, kw_only=True):
+    path: Path  # of its file; not a key
+    format: int
+    title: str = ""
+    cpu: str
+    family: Annotated[str, Meta(min_length=1)]
+    flash: Flash
+    ram: Memory
+    stack_bytes: Annotated[int, Meta(ge=512, le=0xFFF0, multiple_of=16)] = 1536
+    serial: Serial = Serial()
+    emulation: Emulation | None = None
+    flashing: Flashing | None = None
+    defines: dict[Annotated[str, Meta(pattern=r"\A[A-Z][A-Z0-9_]*\Z")], int] = {}
+
+    def __post_init__(self) -> None:
+        cores = [name for name in CPUS if name != "generic"]
+        if self.cpu not in cores:
+            raise ValueError(f"`cpu` must be one of {', '.join(cores)}, not {self.cpu!r}")
+        if not self.family_sources():
+            raise ValueError(f"`family` must name a folder of C beside this file or in kernlet, not {self.family!r}")
+        if self.arena_bytes <= 0:
+            raise ValueError(f"`ram.bytes` must be more than `stack_bytes` plus {VARIABLE_BYTES}")
+        if self.ram.start < self.flash.end and self.flash.start < self.ram.end:
+            raise ValueError("`ram` and `flash` overlap")
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def is_riscv(self) -> bool:
+        return self.cpu.startswith("rv32")
+
+    @property
+    def arena_bytes(self) -> int:
+        """The RAM that is left for a model."""
+        return self.ram.bytes - self.stack_bytes - VARIABLE_BYTES
+
+    def family_sources(self) -> list[Path]:
+        found = (sorted((folder / self.family).glob("*.[cS]")) for folder in (self.path.parent, BOARDS_FOLDER))
+        return next(filter(None, found), [])
+
+    def first_slot(self, firmware_bytes: int) -> int:
+        """The lowest address for a model."""
+        end = self.flash.start + firmware_bytes
+        return next((page for page in self.flash.page_starts() or [end] if page >= end), self.flash.end)
+
+    def require_fit(self, image: Image, firmware_bytes: int | None = None) -> None:
+        """Raises DeviceError. The RAM is exact; the flash is estimated unless the firmware's size is given."""
+        if firmware_bytes is None:
+            firmware_bytes = _AGENT_ALLOWANCE + _KERNEL_ALLOWANCE * len(image.kernels)
+        room = max(self.flash.end - self.first_slot(firmware_bytes) - sizeof("kl_slot_mark"), 0)
+        require_room(image, self.name, self.arena_bytes, room)
+
+    def fits(self, image: Image) -> bool:
+        """Needs no compiler, so it allows generously for the firmware's flash."""
+        try:
+            self.require_fit(image)
+        except DeviceError:
+            return False
+        return True
+
+
+@cache
+def all_boards() -> tuple[Board, ...]:
+    """Those that come with kernlet, by name."""
+    return tuple(map(_read_board, sorted(BOARDS_FOLDER.glob("*.toml"))))
+
+
+def find_board(board: PathLike | Board) -> Board:
+    """By its name, or by the path of a .toml file."""
+    if isinstance(board, Board):
+        return board
+    if not isinstance(board, str | os.PathLike):
+        raise UsageError(f"a board is a name or the path of a .toml file, not {board!r}")
+    if Path(board).suffix.lower() == ".toml":
+        return _read_board(Path(board))
+    boards = {known.name: known for known in all_boards()}
+    if (name := os.fspath(board)) not in boards:
+        raise UsageError(f"there is no board named {name!r}; choose from {', '.join(boards)}, or give a .toml file")
+    return boards[name]
+
+
+def choose_cpu(cpu: str | None, board: PathLike | Board | None) -> str | None:
+    """The core that the user asked for in either way, if any."""
+    if board is None:
+        return cpu
+    found = find_board(board)
+    if cpu not in (None, found.cpu):
+        raise UsageError(f"{found.name} has a {found.cpu}, not a {cpu}: give the CPU or the board")
+    return found.cpu
+
+
+def _read_board(path: Path) -> Board:
+    try:
+        table: dict[str, Any] = tomllib.loads(read_file(path).decode("utf-8-sig"))
+        if isinstance(version := table.get("format"), int) and version != BOARD_FORMAT:
+            raise ValueError(f"`format` is {version}, and this kernlet reads format {BOARD_FORMAT}")
+        if "path" in table:
+            raise ValueError("Object contains unknown field `path`")
+        return msgspec.convert({**table, "path": path.absolute()}, Board)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise UsageError(f"{path} is not a valid board file: {str(error).replace('`$.', '`')}") from None

@@ -1,0 +1,165 @@
+"""Builds the agent's firmware for a board, and places a model beside it in flash."""
+
+import io
+import zlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from string import Template
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from kernlet import sources
+from kernlet.cpus import find_cpu
+from kernlet.device.boards import BOARDS_FOLDER, VARIABLE_BYTES, Board
+from kernlet.device.build_cache import compile_objects, generated_file, link
+from kernlet.device.fit import require_kernels
+from kernlet.device.toolchains import Toolchain, find_toolchain
+from kernlet.image.image import Image
+from kernlet.native import pack, sizeof
+
+_MARK_BYTES = sizeof("kl_slot_mark")
+_FLAGS = ("-std=c99", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections")
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    compiler: str | None = None  # "gcc" or "clang"; by default KERNLET_COMPILER, or the first that is found
+    optimization: str = "-O2"
+    portable: bool = False  # the portable twins instead of the tuned loops
+    kernels: Collection[str] | None = None  # by default, those that the model uses
+    flags: tuple[str, ...] = ()
+    extra_sources: tuple[Path, ...] = ()  # linked first; their definitions replace the runtime's
+
+
+@dataclass(frozen=True)
+class Slots:
+    first: int
+    second: int  # 0 if there is just one
+    bytes: int  # of each
+
+    @property
+    def payload_bytes(self) -> int:
+        return self.bytes - _MARK_BYTES
+
+
+@dataclass(frozen=True)
+class Executable:
+    path: Path
+    contents: Mapping[int, bytes]  # of flash, by address
+    symbols: Mapping[str, int]  # a Thumb function's address is odd
+
+    @property
+    def flash_bytes(self) -> int:
+        return sum(map(len, self.contents.values()))
+
+
+@dataclass(frozen=True)
+class Firmware:
+    board: Board
+    kernels: tuple[str, ...]
+    slots: Slots
+    code: Executable  # without a model, so that models with the same kernels share it
+    slot_contents: bytes  # the first slot's
+    _linker: "_Linker"
+
+    def with_model(self) -> Executable:
+        """All that a programmer writes. It clears the second slot's mark, or an earlier update would stay in use."""
+        sections = {"first_slot": self.slot_contents, "second_slot": bytes(_MARK_BYTES if self.slots.second else 0)}
+        text = "".join(
+            f'.section .{name}, "a"\n.incbin "{generated_file("slot.bin", data).parent.name}/slot.bin"\n'
+            for name, data in sections.items()
+            if data
+        )
+        source, toolchain = generated_file("slots.S", text.encode()), self._linker.toolchain
+        objects = compile_objects(toolchain.command, [*toolchain.flags, f"-I{source.parent.parent}"], [source])
+        return self._linker.link(self.slots, *objects)
+
+
+def build_firmware(image: Image, board: Board, options: BuildOptions | None = None) -> Firmware:
+    """Raises DeviceError if the image does not fit."""
+    options = options or BuildOptions()
+    kernels = tuple(sorted(image.kernels if options.kernels is None else options.kernels))
+    require_kernels(image, "the firmware", kernels)
+    if image.arena_bytes > board.arena_bytes:
+        board.require_fit(image)
+    toolchain = find_toolchain(board.cpu, options.compiler)
+    linker = _Linker(board, toolchain, _compile(board, toolchain, kernels, options))
+    # The slots' addresses are data, so the size that the first link finds holds for the second.
+    code_bytes = linker.link(Slots(board.flash.end, 0, 0)).flash_bytes
+    board.require_fit(image, code_bytes)
+    slots = _plan_slots(board, code_bytes, len(image.payload))
+    return Firmware(board, kernels, slots, linker.link(slots), slot_contents(image), linker)
+
+
+def slot_contents(image: Image, generation: int = 1) -> bytes:
+    seal = zlib.crc32(generation.to_bytes(4, "little"), image.header.checksum)
+    return pack("kl_slot_mark", {"generation": generation, "seal": seal}) + image.payload
+
+
+def _plan_slots(board: Board, code_bytes: int, payload_bytes: int) -> Slots:
+    """The two largest slots that whole pages allow or, if the payload is too large for those, one."""
+    first, end = board.first_slot(code_bytes), board.flash.end
+    size, second = max(((min(page - first, end - page), page) for page in board.flash.page_starts()), default=(0, 0))
+    return Slots(first, second, size) if size >= _MARK_BYTES + payload_bytes else Slots(first, 0, end - first)
+
+
+def _compile(board: Board, toolchain: Toolchain, kernels: Collection[str], options: BuildOptions) -> list[Path]:
+    flags = [*toolchain.flags, *_FLAGS, *options.flags]
+    isas = () if options.portable else find_cpu(board.cpu).isas
+    table = generated_file("kernels.c", sources.kernel_table("kl_firmware_kernels", kernels).encode())
+    runtime = [*options.extra_sources, *sources.translation_units(kernels, isas), table]
+    runtime_flags = [*flags, options.optimization, *(["-DKL_PORTABLE"] if options.portable else [])]
+    agent = [
+        path for path in sources.with_implementations([sources.source_file("kl_agent.c")], ()) if path.suffix == ".c"
+    ]
+    folders = (BOARDS_FOLDER / "common", BOARDS_FOLDER / ("riscv" if board.is_riscv else "cortex_m"))
+    support = [*(path for folder in folders for path in sorted(folder.glob("*.[cS]"))), *board.family_sources()]
+    facts = {
+        "BAUD": board.serial.baud,
+        "FLASH_START": board.flash.start,
+        "HAS_FLASH_PAGES": int(bool(board.flash.pages)),
+        "ARENA_BYTES": board.arena_bytes,
+        **board.defines,
+    }
+    return [
+        *compile_objects(toolchain.command, runtime_flags, runtime),
+        *compile_objects(toolchain.command, [*flags, "-Os"], [path for path in agent if path not in runtime]),
+        *compile_objects(toolchain.command, [*flags, "-O2", *(f"-D{k}={v}" for k, v in facts.items())], support),
+    ]
+
+
+@dataclass(frozen=True)
+class _Linker:
+    board: Board
+    toolchain: Toolchain
+    objects: list[Path]
+
+    def link(self, slots: Slots, *more: Path) -> Executable:
+        text = Template((BOARDS_FOLDER / "common/firmware.ld.in").read_text(encoding="utf-8")).substitute(
+            flash_start=self.board.flash.start,
+            ram_start=self.board.ram.start,
+            stack_bytes=self.board.stack_bytes,
+            variable_bytes=VARIABLE_BYTES,
+            first_slot=slots.first,
+            second_slot=slots.second,
+            slot_bytes=slots.bytes,
+        )
+        script = generated_file("firmware.ld", text.encode())
+        # Small pages keep the ELF's own header and padding out of the segments that a programmer writes.
+        flags = [*self.toolchain.flags, "-T", str(script), "-Wl,--gc-sections", "-Wl,-z,max-page-size=8"]
+        objects = [*self.objects, *more]
+        return _read_elf(link(self.toolchain.command, [*flags, *self.toolchain.link_flags], objects, "firmware.elf"))
+
+
+@lru_cache(maxsize=64)
+def _read_elf(path: Path) -> Executable:
+    elf = ELFFile(io.BytesIO(path.read_bytes()))
+    contents = {part["p_paddr"]: part.data() for part in elf.iter_segments("PT_LOAD") if part["p_filesz"]}
+    table = elf.get_section_by_name(".symtab")
+    assert isinstance(table, SymbolTableSection)
+    # The local symbols come first, and are many.
+    symbols = map(table.get_symbol, range(table["sh_info"], table.num_symbols()))
+    return Executable(path, contents, {symbol.name: symbol["st_value"] for symbol in symbols})

@@ -1,0 +1,91 @@
+"""A byte stream to the agent, and the one that hardware and QEMU share: a serial port."""
+
+import errno
+from abc import ABC, abstractmethod
+from contextlib import suppress
+
+import serial
+from serial.tools.list_ports import comports
+
+from kernlet.device.boards import Board
+from kernlet.errors import DeviceError
+
+_POLL_SECONDS = 0.02
+_WRITE_SECONDS = 10
+
+
+class Link(ABC):
+    name: str  # for messages
+    seconds_per_byte = 0.0
+    unit = "cycles"  # of a cost
+    ticks_per_unit = 1.0
+
+    @abstractmethod
+    def write(self, data: bytes) -> None: ...
+
+    @abstractmethod
+    def read(self) -> bytes:
+        """What has arrived. It waits for a first byte, but only for a moment."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class SerialLink(Link):
+    """`port` is a device, or any URL that pyserial knows."""
+
+    def __init__(self, port: str, baud: int) -> None:
+        self.name = port
+        self.seconds_per_byte = 10 / baud
+        try:
+            self._port = serial.serial_for_url(
+                port, baud, timeout=_POLL_SECONDS, write_timeout=_WRITE_SECONDS, exclusive=True
+            )
+        except (OSError, ValueError) as error:
+            raise DeviceError(f"cannot open {port}: {_explain(error)}") from None
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._port.write(data)
+        except OSError as error:
+            raise self._lost(error) from None
+
+    def read(self) -> bytes:
+        try:
+            return bytes(self._port.read(max(self._port.in_waiting, 1)))
+        except OSError as error:
+            raise self._lost(error) from None
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._port.close()
+
+    def _lost(self, error: OSError) -> DeviceError:
+        return DeviceError(f"lost {self.name} ({error}): check the cable, and that no other program uses the port")
+
+
+def find_port(board: Board) -> str:
+    """The one USB serial port that may be this board's."""
+    vendor = board.serial.usb_vendor
+    ports = sorted(port.device for port in comports() if port.vid is not None and vendor in (None, port.vid))
+    if not ports:
+        raise DeviceError(f"found no serial port of a {board.name}: plug it in, or give --port; {_present_ports()}")
+    if len(ports) > 1:
+        raise DeviceError(f"several ports may be the {board.name}: choose {' or '.join(ports)} with --port")
+    return ports[0]
+
+
+def _present_ports() -> str:
+    ports = sorted(port.device for port in comports())
+    return f"this computer has {', '.join(ports)}" if ports else "this computer has no serial port"
+
+
+def _explain(error: Exception) -> str:
+    number = getattr(error, "errno", None)
+    if number in (errno.EBUSY, errno.EAGAIN):
+        return "it is busy; close the serial monitor or other program that has it open"
+    if number == errno.EACCES:
+        return "permission denied; on Linux, join the group that owns the port (often dialout) and log in again"
+    if number == errno.ENOENT:
+        return f"there is no such port; plug the board in, or choose another with --port; {_present_ports()}"
+    return str(error)

@@ -1,0 +1,117 @@
+"""The host's side of schema/kl_protocol.h: frames, sessions and retries."""
+
+import secrets
+import time
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+from cobs import cobs
+
+from kernlet.device.link import Link
+from kernlet.errors import DeviceError
+from kernlet.native import KERNEL_NAMES, lib, pack, sizeof, unpack
+
+FIRST_WAIT_SECONDS = 0.25
+LONGEST_WAIT_SECONDS = 2.0
+PATIENCE_SECONDS = 10.0  # for a request that gives the board no work
+
+_LONGEST_FRAME = 256
+_REPLY_BYTES = sizeof("kl_reply")
+
+
+class BoardWasReset(DeviceError):
+    """The session is gone, and with it whatever the arena held."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    step: int
+    value: int
+    stack_bytes: int
+    data: bytes
+
+
+def encode_frame(message: bytes) -> bytes:
+    return b"\0" + bytes(cobs.encode(message + zlib.crc32(message).to_bytes(4, "little"))) + b"\0"
+
+
+def decode_frame(encoded: bytes) -> bytes | None:
+    """The message in the bytes between two zeros, unless they are damaged."""
+    try:
+        decoded = bytes(cobs.decode(encoded))
+    except cobs.DecodeError:
+        return None
+    message, checksum = decoded[:-4], decoded[-4:]
+    return message if message and zlib.crc32(message).to_bytes(4, "little") == checksum else None
+
+
+class Session:
+    """A request that gets no answer is sent again under the same number, so the agent acts on it only once."""
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self._id = self._sequence = 0
+        self._unframed = self._heard = b""
+
+    def open(self) -> Any:
+        """Starts a new session, and returns the agent's kl_hello."""
+        self._id = secrets.randbelow(0xFFFFFFFF) + 1
+        data = self.request(lib.KL_COMMAND_HELLO).data
+        if (version := int.from_bytes(data[:2], "little")) != lib.KL_PROTOCOL_VERSION or len(data) < sizeof("kl_hello"):
+            raise DeviceError(
+                f"the firmware on {self.link.name} speaks protocol {version}, and this kernlet speaks "
+                f"{lib.KL_PROTOCOL_VERSION}: replace it with `kernlet flash`"
+            )
+        return unpack("kl_hello", data)
+
+    def kernels(self) -> set[str]:
+        """Those of the firmware that this kernlet knows."""
+        ids = b""
+        while len(ids) < 2 << 16 and (more := self.request(lib.KL_COMMAND_KERNELS, at=len(ids) // 2).data):
+            ids += more
+        numbers = (int.from_bytes(ids[at : at + 2], "little") for at in range(0, len(ids), 2))
+        return {KERNEL_NAMES[number] for number in numbers if number in KERNEL_NAMES}
+
+    def request(self, command: int, at: int = 0, size: int = 0, data: bytes = b"", work_seconds: float = 0) -> Reply:
+        self._sequence = (self._sequence + 1) % (1 << 16)
+        fields = {"session": self._id, "sequence": self._sequence, "command": command, "at": at, "bytes": size}
+        frame = encode_frame(pack("kl_request", fields) + data)
+        self._heard = b""
+        started, wait, attempts = time.monotonic(), FIRST_WAIT_SECONDS, 0
+        while time.monotonic() - started < PATIENCE_SECONDS + work_seconds:
+            self.link.write(frame)
+            attempts += 1
+            if reply := self._await_reply(command, wait + 2 * _LONGEST_FRAME * self.link.seconds_per_byte):
+                if reply.status == lib.KL_ERROR_SESSION:
+                    raise BoardWasReset(f"the board on {self.link.name} was reset")
+                return reply
+            wait = min(2 * wait, LONGEST_WAIT_SECONDS)
+        raise self._silence(command, attempts, time.monotonic() - started)
+
+    def _await_reply(self, command: int, seconds: float) -> Reply | None:
+        wanted = (self._id, self._sequence, command | lib.KL_REPLY_FLAG)
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            received = self.link.read()
+            self._heard = (self._heard + received)[-60:]
+            *frames, rest = (self._unframed + received).split(b"\0")
+            self._unframed = rest[-_LONGEST_FRAME:]
+            for message in map(decode_frame, filter(None, frames)):
+                if message and len(message) >= _REPLY_BYTES:
+                    reply = unpack("kl_reply", message)
+                    if (reply.session, reply.sequence, reply.command) == wanted:
+                        return Reply(reply.status, reply.step, reply.value, reply.stack_bytes, message[_REPLY_BYTES:])
+        return None
+
+    def _silence(self, command: int, attempts: int, seconds: float) -> DeviceError:
+        heard = f"it sent only {self._heard!r}" if self._heard else "it sent nothing"
+        advice = (
+            "check the port and the baud rate, and put the agent on the board with `kernlet flash`"
+            if command == lib.KL_COMMAND_HELLO
+            else "check its power and cable, and reset it"
+        )
+        return DeviceError(
+            f"no answer from {self.link.name} after {attempts} tries in {seconds:.0f} s; {heard}: {advice}"
+        )

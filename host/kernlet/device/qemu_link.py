@@ -1,0 +1,118 @@
+"""Runs a board's firmware in QEMU, and talks to its UART through pyserial, over a loopback socket."""
+
+import json
+import math
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from kernlet.device.boards import Board
+from kernlet.device.firmware import Firmware
+from kernlet.device.link import SerialLink
+from kernlet.errors import DeviceError, ToolError, UsageError
+
+_MONITOR_SECONDS = 60
+
+
+class Qemu:
+    """A QEMU process, and its monitor (QMP) on standard input and output."""
+
+    def __init__(self, command: list[str]) -> None:
+        supervisor = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
+        self._process = subprocess.Popen(
+            [*supervisor, *command, "-qmp", "stdio"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+        )
+        self._answers: SimpleQueue[dict[str, Any]] = SimpleQueue()
+        self._complaints: deque[str] = deque(maxlen=8)
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def execute(self, command: str) -> Any:
+        assert self._process.stdin
+        try:
+            self._process.stdin.write(json.dumps({"execute": command}).encode() + b"\n")
+            return self._answers.get(timeout=_MONITOR_SECONDS)["return"]
+        except (OSError, Empty, KeyError):
+            raise ToolError(f"QEMU failed: {self.stop() or f'it did not answer {command}'}") from None
+
+    def stop(self) -> str:
+        """Returns the last that it printed."""
+        assert self._process.stdin
+        self._process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_MONITOR_SECONDS)
+        self._listener.join(1)
+        return "\n".join(self._complaints)
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as lines:
+            for line in lines:
+                if line.startswith((b'{"return"', b'{"error"')):
+                    self._answers.put(json.loads(line))
+                elif not line.startswith(b"{"):
+                    self._complaints.append(line.decode(errors="replace").strip())
+        self._answers.put({})
+
+
+class QemuLink(SerialLink):
+    unit = "instructions"
+
+    def __init__(self, firmware: Firmware, count_instructions: bool = False) -> None:
+        board = firmware.board
+        command = [*_machine(board), "-kernel", str(firmware.code.path)]
+        if count_instructions and board.emulation:
+            # Each instruction takes 2^shift ns. At two ticks or more, rounding gives the exact count.
+            hertz = board.emulation.counter_hz
+            shift = 0 if hertz == 10**9 else max(math.ceil(math.log2(2e9 / hertz)), 0)
+            self.ticks_per_unit = hertz * 2**shift / 1e9
+            command += ["-icount", f"shift={shift}"]
+        with tempfile.TemporaryDirectory(prefix="kernlet-") as folder:
+            if firmware.slot_contents:  # through the UART, a large model would take minutes
+                (slot := Path(folder, "slot.bin")).write_bytes(firmware.slot_contents)
+                file = str(slot).replace(",", ",,")
+                command += ["-device", f"loader,file={file},addr={firmware.slots.first},force-raw=on"]
+            self.qemu = Qemu(command)
+            try:
+                self.qemu.execute("qmp_capabilities")
+                address = re.search(r"127\.0\.0\.1:\d+", str(self.qemu.execute("query-chardev")))
+                assert address
+                super().__init__(f"socket://{address[0]}", board.serial.baud)
+                self.qemu.execute("cont")
+            except BaseException:
+                self.qemu.stop()
+                raise
+        self.name = f"{board.name} in QEMU"
+
+    def close(self) -> None:
+        self.qemu.stop()
+        threading.Thread(target=super().close, daemon=True).start()  # pyserial sleeps after it closes a socket
+
+    def _lost(self, error: OSError) -> DeviceError:
+        return DeviceError(f"{self.name} has stopped: {self.qemu.stop() or error}")
+
+
+def _machine(board: Board) -> list[str]:
+    if not (board.emulation and board.emulation.qemu_machine):
+        raise UsageError(f"QEMU has no machine for {board.name}: its file sets no `emulation.qemu_machine`")
+    name, package = ("qemu-system-riscv32", "qemu-system-misc") if board.is_riscv else ("qemu-system-arm",) * 2
+    if not (program := shutil.which(name)):
+        raise ToolError(f"{name} is not on the PATH: install QEMU (on Debian, `apt install {package}`)")
+    return [
+        *(program, "-machine", board.emulation.qemu_machine, "-S", "-nodefaults", "-display", "none"),
+        *(["-bios", "none"] if board.is_riscv else []),
+        *(word for key, value in board.emulation.qemu_properties.items() for word in ("-global", f"{key}={value}")),
+        *("-chardev", "socket,id=uart,host=127.0.0.1,port=0,server=on,wait=off,nodelay=on", "-serial", "chardev:uart"),
+    ]

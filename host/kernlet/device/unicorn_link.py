@@ -1,0 +1,148 @@
+"""Runs a board's firmware in Unicorn, which emulates a core and memory but no peripherals.
+
+The functions of kl_board.h are answered from Python instead, so any board's ELF runs as it is.
+"""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import pairwise
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import unicorn
+from unicorn import arm_const as arm
+from unicorn import riscv_const as riscv
+
+from kernlet.device.firmware import Firmware
+from kernlet.device.link import Link
+from kernlet.errors import DeviceError, UsageError
+
+_ARM_MODELS = {
+    "cortex-m0": arm.UC_CPU_ARM_CORTEX_M0,
+    "cortex-m0plus": arm.UC_CPU_ARM_CORTEX_M0,
+    "cortex-m3": arm.UC_CPU_ARM_CORTEX_M3,
+    "cortex-m4": arm.UC_CPU_ARM_CORTEX_M4,
+    "cortex-m7": arm.UC_CPU_ARM_CORTEX_M7,
+    "cortex-m33": arm.UC_CPU_ARM_CORTEX_M33,
+}
+# The first two arguments, the stack pointer and the program counter.
+_ARM_REGISTERS = (arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_SP, arm.UC_ARM_REG_PC)
+_RISCV_REGISTERS = (riscv.UC_RISCV_REG_A0, riscv.UC_RISCV_REG_A1, riscv.UC_RISCV_REG_SP, riscv.UC_RISCV_REG_PC)
+_ARM_RETURN, _RISCV_RETURN = bytes.fromhex("7047"), bytes.fromhex("8280")
+_NOWHERE = 0xFFFFFFF0
+_PAGE = 4096
+_FLASH_WORD = 8
+
+
+class UnicornLink(Link):
+    """The core runs in a thread of its own, and sleeps while it waits for input."""
+
+    unit = "instructions"
+
+    def __init__(self, firmware: Firmware, count_instructions: bool = False) -> None:
+        self._board = board = firmware.board
+        self.name = f"{board.name} in Unicorn"
+        self._symbols = firmware.code.symbols
+        self._to_board: SimpleQueue[bytes] = SimpleQueue()
+        self._to_host: SimpleQueue[bytes] = SimpleQueue()
+        self._unread = b""
+        self._is_closed = False
+        self._instructions = 0
+        self._block_lengths: dict[tuple[int, int], int] = {}
+        self._r0, self._r1, self._sp, self._pc = _RISCV_REGISTERS if board.is_riscv else _ARM_REGISTERS
+        self.core = self._make_core()
+        for address, data in {**firmware.code.contents, firmware.slots.first: firmware.slot_contents}.items():
+            self.core.mem_write(address, data)
+        self._replace("kl_board_start", lambda *_: 0)
+        self._replace("kl_board_read", self._board_read)
+        self._replace("kl_board_write", self._board_write)
+        self._replace("kl_board_ticks", lambda *_: self._instructions % (1 << 32))
+        if board.flash.pages:
+            self._replace("kl_board_erase", self._board_erase)
+            self._replace("kl_board_program", self._board_program)
+        if count_instructions:
+            self.core.hook_add(unicorn.UC_HOOK_BLOCK, self._count_block)
+        self._thread = threading.Thread(target=self._run, name=self.name, daemon=True)
+
+    def write(self, data: bytes) -> None:
+        if self._thread.ident is None:
+            self._thread.start()
+        self._to_board.put(data)
+
+    def read(self) -> bytes:
+        with suppress(Empty):
+            return self._to_host.get(timeout=0.02)
+        if not self._thread.is_alive():
+            raise DeviceError(f"{self.name} has stopped")
+        return b""
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._to_board.put(b"")
+        while self._thread.is_alive() and self._thread is not threading.current_thread():
+            self.core.emu_stop()
+            self._thread.join(0.01)
+
+    def _make_core(self) -> Any:
+        board = self._board
+        if board.is_riscv:
+            core = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
+        elif board.cpu in _ARM_MODELS:
+            core = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB, _ARM_MODELS[board.cpu])
+        else:
+            raise UsageError(f"Unicorn has no {board.cpu}: use --emulator qemu")
+        core.ctl_set_tcg_buffer_size(16 << 20)
+        for memory, access in ((board.flash, unicorn.UC_PROT_EXEC), (board.ram, unicorn.UC_PROT_WRITE)):
+            start = memory.start - memory.start % _PAGE
+            core.mem_map(start, memory.end + -memory.end % _PAGE - start, unicorn.UC_PROT_READ | access)
+        return core
+
+    def _run(self) -> None:
+        """Unicorn takes no exceptions, so this does what start.S does on a reset and on a fault."""
+        entry = "kl_main"
+        while not self._is_closed:
+            self.core.reg_write(self._sp, self._symbols["kl_stack_top"])
+            with suppress(unicorn.UcError):
+                self.core.emu_start(self._symbols[entry], _NOWHERE)
+            self.core.reg_write(self._r0, self.core.reg_read(self._pc))
+            entry = "kl_main_after_fault"
+
+    def _replace(self, function: str, answer: Callable[[int, int], int]) -> None:
+        def on_call(core: Any, *_: object) -> None:
+            core.reg_write(self._r0, answer(core.reg_read(self._r0), core.reg_read(self._r1)))
+
+        address = self._symbols[function] & ~1
+        self.core.mem_write(address, _RISCV_RETURN if self._board.is_riscv else _ARM_RETURN)
+        self.core.hook_add(unicorn.UC_HOOK_CODE, on_call, begin=address, end=address)
+
+    def _board_read(self, buffer: int, capacity: int) -> int:
+        if not self._unread and not self._is_closed:
+            self._unread = self._to_board.get()
+        if self._is_closed:
+            self.core.emu_stop()
+        data, self._unread = self._unread[:capacity], self._unread[capacity:]
+        self.core.mem_write(buffer, data)
+        return len(data)
+
+    def _board_write(self, buffer: int, count: int) -> int:
+        self._to_host.put(bytes(self.core.mem_read(buffer, count)))
+        return 0
+
+    def _board_erase(self, page: int, _: int) -> int:
+        size = dict(pairwise([*self._board.flash.page_starts(), self._board.flash.end])).get(page, page) - page
+        self.core.mem_write(page, b"\xff" * size)
+        return size
+
+    def _board_program(self, to: int, words: int) -> int:
+        self.core.mem_write(to, bytes(self.core.mem_read(words, _FLASH_WORD)))
+        return 0
+
+    def _count_block(self, core: Any, address: int, size: int, _: object) -> None:
+        if (length := self._block_lengths.get((address, size))) is None:
+            code, at, length = core.mem_read(address, size), 0, 0
+            while at < size:
+                is_wide = code[at] & 3 == 3 if self._board.is_riscv else code[at + 1] >= 0xE8
+                at, length = at + (4 if is_wide else 2), length + 1
+            self._block_lengths[address, size] = length
+        self._instructions += length

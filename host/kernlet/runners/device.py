@@ -1,0 +1,187 @@
+"""Runs a model through the C runtime on a board, real or emulated."""
+
+import warnings
+import weakref
+from dataclasses import dataclass
+from typing import Self
+
+from kernlet.compiler import compile_source
+from kernlet.device.boards import DEFAULT_BOARD, Board, find_board
+from kernlet.device.connect import connect
+from kernlet.device.firmware import BuildOptions
+from kernlet.device.link import Link
+from kernlet.device.protocol import BoardWasReset, Reply, Session
+from kernlet.errors import DeviceError, KernletWarning, UsageError
+from kernlet.files import PathLike
+from kernlet.frontends.source import Model, open_source
+from kernlet.image.image import Image
+from kernlet.native import describe_status, lib
+from kernlet.options import Options
+from kernlet.runners.base import Machine
+
+_RESETS_SURVIVED = 3  # in one request
+_JOURNAL_REQUESTS = 4096
+_SECONDS_PER_OPERATION = 2e-5  # a float multiply-accumulate in software on a Cortex-M0 at 16 MHz, with room to spare
+_LONGEST_RUN_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Cost:
+    count: int
+    unit: str  # "cycles" on hardware, "instructions" under emulation
+
+
+@dataclass(frozen=True)
+class _Request:
+    command: int
+    at: int = 0
+    size: int = 0
+    data: bytes = b""
+
+
+class Device(Machine):
+    """Use it in a `with`. An emulated board gets its firmware built; hardware must hold the model already.
+
+    `port` is a serial port, a pyserial URL, "auto", or a Link of your own. An emulator counts instructions only with
+    `measure`, because that slows it down.
+    """
+
+    def __init__(
+        self,
+        image: Image | Model,
+        board: PathLike | Board = DEFAULT_BOARD,
+        port: str | Link | None = None,
+        emulator: str | None = None,
+        *,
+        measure: bool = False,
+        build: BuildOptions | None = None,
+    ) -> None:
+        self.board = find_board(board)
+        if not isinstance(image, Image):
+            image = compile_source(open_source(image), Options(cpu=self.board.cpu))
+        super().__init__(image)
+        self.link = port if isinstance(port, Link) else connect(image, self.board, port, emulator, build, measure)
+        self.stack_bytes = 0  # the most that the runtime has used in any run; 0 if the firmware does not measure it
+        self._close = weakref.finalize(self, self.link.close)
+        self._session = Session(self.link)
+        self._has_cost = measure or self.link.unit == "cycles"
+        self._ticks = 0
+        # What rebuilds the arena after the board is reset. None once that has grown too long to keep.
+        self._journal: list[_Request] | None = []
+        self._is_finished = self._is_lost = False
+        operations = sum(step.macs + sum(size for _, size in step.ranges) for step in image.step_map.steps)
+        seconds = operations * (1 + image.header.max_jumps) * _SECONDS_PER_OPERATION
+        self._work_seconds = min(seconds, _LONGEST_RUN_SECONDS)
+        try:
+            self._greet()
+            self.reset()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._close()
+
+    @property
+    def last_cost(self) -> Cost:
+        """Of the last `run` or `run_until`."""
+        if not self._has_cost:
+            raise UsageError("an emulator counts instructions only in a Device opened with measure=True")
+        return Cost(round(self._ticks / self.link.ticks_per_unit), self.link.unit)
+
+    def reset(self) -> None:
+        with self._lock:
+            self._journal = []
+            self._change(_Request(lib.KL_COMMAND_RESET))
+
+    def write(self, offset: int, data: bytes) -> None:
+        self._check_range(offset, len(data))
+        for start in range(0, len(data), lib.KL_MAX_DATA):
+            self._change(_Request(lib.KL_COMMAND_WRITE, offset + start, data=data[start : start + lib.KL_MAX_DATA]))
+
+    def read(self, offset: int, size: int) -> bytes:
+        self._check_range(offset, size)
+        return b"".join(
+            self._ask(_Request(lib.KL_COMMAND_READ, offset + start, min(size - start, lib.KL_MAX_DATA))).data
+            for start in range(0, size, lib.KL_MAX_DATA)
+        )
+
+    def checksum(self, offset: int, size: int) -> int:
+        self._check_range(offset, size)
+        return self._ask(_Request(lib.KL_COMMAND_CHECKSUM, offset, size)).value
+
+    def begin(self) -> None:
+        self._change(_Request(lib.KL_COMMAND_BEGIN))
+
+    def run_until(self, stop: int) -> None:
+        reply = self._change(_Request(lib.KL_COMMAND_RUN, min(stop, self.image.header.step_count)))
+        self._ticks, self.stack_bytes = reply.value, max(self.stack_bytes, reply.stack_bytes)
+        self._is_finished = reply.step >= self.image.header.step_count
+
+    def _greet(self) -> None:
+        hello, header = self._session.open(), self.image.header
+        if (hello.checksum, hello.payload_bytes) != (header.checksum, header.payload_bytes):
+            held = "another model" if hello.payload_bytes else f"no model ({describe_status(hello.load_status)})"
+            name = self.image.source.name
+            swap = ", and --model-only to keep the firmware" if hello.slot_bytes >= header.payload_bytes else ""
+            raise DeviceError(
+                f"the board on {self.link.name} holds {held}, not {name} as compiled for {self.image.options.cpu} and "
+                f"{self.image.options.optimize}: run `kernlet flash {name} --board {self.board.name}` with the same "
+                f"options{swap}"
+            )
+
+    def _change(self, request: _Request) -> Reply:
+        if self._is_finished and request.command != lib.KL_COMMAND_RUN:
+            self._is_finished = False
+            if not self.image.header.reset_steps:  # a model without state owes nothing to earlier runs
+                self._journal = []
+        reply = self._ask(request)
+        if self._journal is not None:
+            self._journal.append(request)
+            if len(self._journal) > _JOURNAL_REQUESTS:
+                self._journal = None
+        return reply
+
+    def _ask(self, request: _Request) -> Reply:
+        if not self._close.alive:
+            raise UsageError("the device is closed")
+        for _ in range(1 + _RESETS_SURVIVED):
+            try:
+                if self._is_lost:
+                    self._restore()
+                return self._send(request)
+            except BoardWasReset:
+                self._is_lost = True
+        raise DeviceError(
+            f"the board on {self.link.name} was reset {1 + _RESETS_SURVIVED} times in a row: "
+            "check its power supply, and any watchdog"
+        )
+
+    def _restore(self) -> None:
+        if self._journal is None:
+            raise DeviceError(f"the board on {self.link.name} was reset and lost the model's state: start from reset()")
+        self._greet()
+        for request in self._journal:
+            self._send(request)
+        self._is_lost = False
+        message = f"the board on {self.link.name} was reset, and the work that it lost was done again"
+        warnings.warn(message, KernletWarning, stacklevel=2)
+
+    def _send(self, request: _Request) -> Reply:
+        works = request.command in (lib.KL_COMMAND_RUN, lib.KL_COMMAND_RESET)
+        seconds = self._work_seconds if works else request.size * _SECONDS_PER_OPERATION
+        reply = self._session.request(request.command, request.at, request.size, request.data, seconds)
+        if reply.status == lib.KL_ERROR_FAULT:
+            where = self.image.step_map.describe_step(reply.step) if works else "the agent"
+            cause = f"at address {reply.value:#010x}" if reply.value else "perhaps from a stack overflow"
+            raise DeviceError(f"{self.link.name} faulted in {where}, {cause}")
+        if reply.status and not works:
+            raise DeviceError(f"{self.link.name} refused a request: {describe_status(reply.status)}")
+        self._check_status(reply.status, reply.step)
+        return reply

@@ -1,0 +1,63 @@
+"""Runs a model on an emulated core, and compares each layer with the simulator."""
+
+from pathlib import Path
+
+import msgspec
+
+import kernlet
+from kernlet.device.boards import find_board
+from kernlet.device.firmware import BuildOptions
+from support.checks import assert_verified, samples_for
+from support.needs import need_module, need_program
+from support.sanitizer import STRICT
+
+BOARD_OF_CORE = {
+    "cortex-m0": Path(__file__).with_name("roomy_m0.toml"),
+    "cortex-m0plus": Path(__file__).with_name("roomy_m0.toml"),
+    "cortex-m3": "mps2_an385",
+    "cortex-m4": "mps2_an386",
+    "cortex-m7": "mps2_an500",
+    "cortex-m33": "mps2_an505",
+    "cortex-m55": "mps3_an547",
+    "rv32imc": "riscv_virt",
+}
+# Every compiler and level that the runtime must work under, as arguments for assert_same_on_core.
+BUILDS = [{"compiler": name, "level": level} for name in ("gcc", "clang") for level in ("-O0", "-Os", "-O2")]
+
+
+def need_emulator(board, emulator):
+    if emulator == "unicorn":
+        need_module("unicorn")
+    elif board.is_riscv:
+        need_program("qemu-system-riscv32", "qemu-system-misc")
+    else:
+        need_program("qemu-system-arm", "qemu-system-arm")
+
+
+def need_compiler(board, compiler):
+    if compiler == "gcc" and board.is_riscv:
+        need_program("riscv64-unknown-elf-gcc", "gcc-riscv64-unknown-elf")
+    elif compiler == "gcc":
+        need_program("arm-none-eabi-gcc", "gcc-arm-none-eabi")
+    elif compiler == "clang":
+        need_module("ziglang")
+
+
+def open_core(image, cpu, compiler=None, level="-O2", portable=False, emulator=None, measure=False):
+    """Arm cores run in QEMU, because Unicorn lets an unaligned LDRD or LDM pass. Warnings are errors."""
+    board = msgspec.structs.replace(find_board(BOARD_OF_CORE[cpu]), cpu=cpu, stack_bytes=32768)
+    emulator = emulator or ("unicorn" if board.is_riscv else "qemu")
+    need_emulator(board, emulator)
+    need_compiler(board, compiler)
+    build = BuildOptions(compiler, level, portable, flags=tuple(STRICT))
+    return kernlet.Device(image, board, emulator=emulator, measure=measure, build=build)
+
+
+def assert_same_on_core(
+    model, cpu, samples=None, *, compiler=None, level="-O2", portable=False, emulator=None, **options
+):
+    """`options` go to kernlet.compile. `portable` runs the twins of the tuned loops on the core."""
+    image = model if isinstance(model, kernlet.Image) else kernlet.compile(model, cpu=cpu, **options)
+    with open_core(image, cpu, compiler, level, portable, emulator) as device:
+        assert_verified(image, samples_for(image, samples), {cpu: device})
+    return image
