@@ -1,0 +1,24 @@
+/* Sums of float32 elements. Every version adds in the order given here. */
+#ifndef KL_F32_SUM_H
+#define KL_F32_SUM_H
+
+#include "kl_reduce_walk.h"
+
+typedef void kl_f32_fold(const float *input, const kl_reduce_tile *tile, float *totals);
+
+/* Each whole group of four terms goes to four sums, of which the first starts as the lane's total and the others as 0.
+ * The new total is (first + second) + (third + fourth), plus each term that is left in turn. */
+kl_f32_fold kl_f32_sum_rows_portable, kl_f32_sum_rows_vfp;
+
+/* Adds each term to its lane's total in turn. */
+kl_f32_fold kl_f32_sum_columns_portable, kl_f32_sum_columns_vfp;
+
+#if KL_HAS_VFP
+#define kl_f32_sum_rows kl_f32_sum_rows_vfp
+#define kl_f32_sum_columns kl_f32_sum_columns_vfp
+#else
+#define kl_f32_sum_rows kl_f32_sum_rows_portable
+#define kl_f32_sum_columns kl_f32_sum_columns_portable
+#endif
+
+#endif

@@ -1,0 +1,24 @@
+/* Maxima of unsigned keys that are packed into words. */
+#ifndef KL_PACKED_MAX_H
+#define KL_PACKED_MAX_H
+
+#include "kl_kernel.h"
+
+/* Takes `count` words that lie `stride` bytes apart, each ^ flip, and returns the greatest of each byte or of each
+ * halfword. The input and the stride are multiples of KL_PACKED_MAX_ALIGNMENT. */
+typedef uint32_t kl_packed_max(const uint8_t *input, uint32_t count, uint32_t stride, uint32_t flip);
+
+kl_packed_max kl_packed_max_u8_portable, kl_packed_max_u8_dsp;
+kl_packed_max kl_packed_max_u16_portable, kl_packed_max_u16_dsp;
+
+#if KL_HAS_DSP
+#define kl_packed_max_u8 kl_packed_max_u8_dsp
+#define kl_packed_max_u16 kl_packed_max_u16_dsp
+#define KL_PACKED_MAX_ALIGNMENT 1
+#else
+#define kl_packed_max_u8 kl_packed_max_u8_portable
+#define kl_packed_max_u16 kl_packed_max_u16_portable
+#define KL_PACKED_MAX_ALIGNMENT 4
+#endif
+
+#endif

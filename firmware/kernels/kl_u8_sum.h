@@ -1,0 +1,27 @@
+/* Sums of 8-bit keys, each of which is a byte ^ tile->flip. */
+#ifndef KL_U8_SUM_H
+#define KL_U8_SUM_H
+
+#include "kl_narrow_reduce.h"
+
+/* So many bytes can be added in a halfword. */
+enum { KL_U8_SUM_TERMS = 256 };
+
+/* The rows may have any length and alignment. */
+kl_narrow_fold kl_u8_sum_rows_portable, kl_u8_sum_rows_dsp;
+
+/* The lanes are a multiple of 4, the terms are at most KL_U8_SUM_TERMS, and the input and the stride are multiples of
+ * KL_U8_SUM_ALIGNMENT. */
+kl_narrow_fold kl_u8_sum_columns_portable, kl_u8_sum_columns_dsp;
+
+#if KL_HAS_DSP
+#define kl_u8_sum_rows kl_u8_sum_rows_dsp
+#define kl_u8_sum_columns kl_u8_sum_columns_dsp
+#define KL_U8_SUM_ALIGNMENT 1
+#else
+#define kl_u8_sum_rows kl_u8_sum_rows_portable
+#define kl_u8_sum_columns kl_u8_sum_columns_portable
+#define KL_U8_SUM_ALIGNMENT 4
+#endif
+
+#endif

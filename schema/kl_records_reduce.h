@@ -1,0 +1,71 @@
+/* Reductions, the positions of extremes, and running sums. */
+#ifndef KL_RECORDS_REDUCE_H
+#define KL_RECORDS_REDUCE_H
+
+#include "kl_payload.h"
+
+enum {
+    KL_KERNEL_SUM_8 = 0x0501,
+    KL_KERNEL_SUM_16 = 0x0502,
+    KL_KERNEL_SUM_F32 = 0x0503,
+    KL_KERNEL_EXTREME_8 = 0x0504,
+    KL_KERNEL_EXTREME_16 = 0x0505,
+    KL_KERNEL_EXTREME_F32 = 0x0506
+};
+
+/* Once neighbours are merged, kept and reduced axes alternate, so each kind has at most half of KL_MAX_RANK. */
+enum { KL_REDUCE_AXES = 4 };
+
+typedef struct {
+    uint32_t count;  /* at least 1 */
+    uint32_t stride; /* of the input, in bytes */
+} kl_reduce_axis;
+
+/* Each position along the kept axes is a lane. It has a term at each position along the reduced axes, and it gives
+ * one output. Both lists start with the axis that moves fastest, and end in axes of count 1.
+ * Neighbours in the input are either terms of one lane (rows) or lanes (columns). */
+typedef struct {
+    kl_ref input;
+    kl_ref output;
+    uint16_t input_type; /* KL_TYPE_* */
+    uint16_t output_type;
+    kl_reduce_axis kept[4];
+    kl_reduce_axis reduced[4];
+} kl_reduce_layout;
+KL_ASSERT_SIZE(kl_reduce_layout, 76);
+
+/* For integers of 8 and 16 bits. Flipping bits of an element gives an unsigned key, so that one loop serves both
+ * signs, and one serves both maxima and minima. A lane's total is the sum or the greatest of its keys, and
+ * output = clamp(((total ^ complement) + bias) * factor, low, high) + zero_point, cut to at most 32 bits. */
+typedef struct {
+    kl_reduce_layout layout;
+    uint32_t flip; /* repeated to fill the word; sum_16 adds int16 elements as they are */
+    uint32_t complement;
+    uint32_t bias;
+    uint32_t is_scaled; /* if 0, the factor is 1 */
+    kl_factor factor;
+    int32_t low;
+    int32_t high;
+    int32_t zero_point;
+} kl_narrow_reduce;
+KL_ASSERT_SIZE(kl_narrow_reduce, 112);
+
+typedef kl_narrow_reduce kl_sum_8_record;
+typedef kl_narrow_reduce kl_sum_16_record;
+typedef kl_narrow_reduce kl_extreme_8_record;
+typedef kl_narrow_reduce kl_extreme_16_record;
+
+typedef struct {
+    kl_reduce_layout layout;
+    uint32_t is_mean;
+    float divisor;
+} kl_sum_f32_record;
+KL_ASSERT_SIZE(kl_sum_f32_record, 84);
+
+typedef struct {
+    kl_reduce_layout layout;
+    uint32_t is_minimum;
+} kl_extreme_f32_record;
+KL_ASSERT_SIZE(kl_extreme_f32_record, 80);
+
+#endif
