@@ -10,7 +10,13 @@ enum {
     KL_KERNEL_SUM_F32 = 0x0503,
     KL_KERNEL_EXTREME_8 = 0x0504,
     KL_KERNEL_EXTREME_16 = 0x0505,
-    KL_KERNEL_EXTREME_F32 = 0x0506
+    KL_KERNEL_EXTREME_F32 = 0x0506,
+    KL_KERNEL_REDUCE_INTEGER = 0x0507,
+    KL_KERNEL_REDUCE_REAL = 0x0508,
+    KL_KERNEL_ARG_EXTREME = 0x0509,
+    KL_KERNEL_CUMSUM_INTEGER = 0x050A,
+    KL_KERNEL_CUMSUM_REAL = 0x050B,
+    KL_KERNEL_CUMSUM_F32 = 0x050C
 };
 
 /* Once neighbours are merged, kept and reduced axes alternate, so each kind has at most half of KL_MAX_RANK. */
@@ -67,5 +73,55 @@ typedef struct {
     uint32_t is_minimum;
 } kl_extreme_f32_record;
 KL_ASSERT_SIZE(kl_extreme_f32_record, 80);
+
+/* Gives the position along reduced[0] of the first NaN, or else of the first extreme. */
+typedef kl_extreme_f32_record kl_arg_extreme_record;
+
+enum { KL_TOTAL_SUM = 0, KL_TOTAL_MEAN = 1, KL_TOTAL_PRODUCT = 2, KL_TOTAL_MAXIMUM = 3, KL_TOTAL_MINIMUM = 4 };
+
+/* How elements of any type become one output. A plain element is first cast to the output's type.
+ * A quantised total is scaled by multiplier * 2^(left - 31 - right), or by the two scales if it is a product. */
+typedef struct {
+    uint8_t operation; /* KL_TOTAL_* */
+    uint8_t is_quantized;
+    uint8_t input_type;
+    uint8_t output_type;
+    int32_t input_zero_point;
+    int32_t output_zero_point;
+    int32_t low; /* of a quantised output */
+    int32_t high;
+    int32_t multiplier;
+    uint16_t left;
+    uint16_t right;
+    float input_scale;
+    float output_scale;
+} kl_total_rule;
+
+/* reduce_real serves whatever involves a float, so that reduce_integer links no float arithmetic. */
+typedef struct {
+    kl_reduce_layout layout;
+    kl_total_rule rule;
+} kl_general_reduce;
+KL_ASSERT_SIZE(kl_general_reduce, 112);
+
+typedef kl_general_reduce kl_reduce_integer_record;
+typedef kl_general_reduce kl_reduce_real_record;
+
+/* Running sums along the middle axis of [outer][terms][inner]. */
+typedef struct {
+    kl_ref input;
+    kl_ref output;
+    uint32_t outer;
+    uint32_t terms;
+    uint32_t inner;
+    uint16_t is_exclusive; /* an output leaves out its own term */
+    uint16_t is_reverse;
+    kl_total_rule rule;
+} kl_cumsum;
+KL_ASSERT_SIZE(kl_cumsum, 60);
+
+typedef kl_cumsum kl_cumsum_integer_record;
+typedef kl_cumsum kl_cumsum_real_record;
+typedef kl_cumsum kl_cumsum_f32_record;
 
 #endif

@@ -1,3 +1,4 @@
+#include "kl_compensated.h"
 #include "kl_f32_sum.h"
 
 KL_DECLARE_KERNEL(sum_f32);
@@ -12,13 +13,7 @@ typedef struct {
 } sums;
 
 static KL_NOINLINE void close_block(sums *sum, uint32_t lanes) {
-    for (uint32_t lane = 0; lane < lanes; lane++) {
-        const float before = sum->closed[lane], after = before + sum->block[lane];
-        const float lost = sum->block[lane] - (after - before);
-        /* Once the sum is infinite, so is the loss, or it is NaN. */
-        sum->block[lane] = lost - lost == 0 ? lost : 0;
-        sum->closed[lane] = after;
-    }
+    for (uint32_t lane = 0; lane < lanes; lane++) sum->block[lane] = kl_add_lossy(sum->closed + lane, sum->block[lane]);
 }
 
 static void sum_lanes(const void *record, const uint8_t *input, uint32_t lanes, void *output) {
