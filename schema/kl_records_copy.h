@@ -4,7 +4,19 @@
 
 #include "kl_payload.h"
 
-enum { KL_KERNEL_COPY = 0x0100, KL_KERNEL_FILL = 0x0101, KL_KERNEL_STRIDED_COPY = 0x0102 };
+enum {
+    KL_KERNEL_COPY = 0x0100,
+    KL_KERNEL_FILL = 0x0101,
+    KL_KERNEL_STRIDED_COPY = 0x0102,
+    KL_KERNEL_TRANSPOSE = 0x0103,
+    KL_KERNEL_INDEXED_COPY = 0x0104
+};
+
+enum {
+    KL_MAX_COPY_RANK = 16, /* a TILE splits each axis of a tensor in two */
+    KL_TILE_SIDE = 4,      /* in elements, of the squares that a transpose moves */
+    KL_WOVEN_PLANES = 3    /* the colours of an image, which have narrower tiles of their own */
+};
 
 /* The two ranges may overlap. */
 typedef struct {
@@ -26,15 +38,44 @@ typedef struct {
     int32_t input_stride; /* in bytes; 0 repeats and a negative one reverses */
     int32_t output_stride;
 } kl_copy_axis;
+KL_ASSERT_SIZE(kl_copy_axis, 12);
 
-/* Copies one run of bytes for each position along the axes. */
+/* Copies one run of bytes for each position along the axes, in order. A run may overlap its own input from below. */
 typedef struct {
     kl_ref input; /* of the first run */
     kl_ref output;
     uint32_t run_bytes;
-    uint32_t rank; /* at most KL_MAX_RANK */
+    uint32_t rank; /* from 1 to KL_MAX_COPY_RANK */
     kl_ref axes;   /* kl_copy_axis[rank] in the payload, innermost first */
 } kl_strided_copy_record;
 KL_ASSERT_SIZE(kl_strided_copy_record, 20);
+
+/* A strided copy whose runs are aligned elements of 1, 2 or 4 bytes, and whose first two axes are the rows and the
+ * columns of a matrix: columns are adjacent in the input, and rows in the output. There are at least KL_TILE_SIDE of
+ * each, except that one of the two may be KL_WOVEN_PLANES bytes that have no gap after them. */
+typedef kl_strided_copy_record kl_transpose_record;
+
+/* How one entry of a tuple of indices moves a block. */
+typedef struct {
+    uint32_t entry;  /* its position in the tuple */
+    uint32_t last;   /* the greatest valid index */
+    uint32_t wrap;   /* added to a negative index first */
+    uint32_t stride; /* in bytes */
+} kl_index_axis;
+KL_ASSERT_SIZE(kl_index_axis, 16);
+
+/* Copies a block for each tuple of indices. The indices move its input, and one out of range is KL_ERROR_INDEX. */
+typedef struct {
+    kl_strided_copy_record block; /* for the first tuple, with indices of 0 */
+    kl_copy_axis tuples;
+    kl_copy_axis batches; /* each has tuples of its own */
+    kl_ref indices;       /* signed integers [batches][tuples][tuple_length] */
+    uint32_t index_bytes; /* 2, 4 or 8 */
+    uint32_t tuple_length;
+    uint32_t rank;     /* at most KL_MAX_RANK */
+    kl_ref axes;       /* kl_index_axis[rank] in the payload */
+    uint32_t scatters; /* if not 0, the indices are clamped and move the output instead */
+} kl_indexed_copy_record;
+KL_ASSERT_SIZE(kl_indexed_copy_record, 68);
 
 #endif

@@ -1,15 +1,23 @@
-#include "kl_bounds.h"
-#include "kl_records_copy.h"
+#include "kl_copy_runs.h"
 
 KL_DECLARE_KERNEL(copy);
 
+/* The C library's memmove goes byte by byte in the small builds that microcontrollers get. */
 KL_SHARED kl_status kl_copy_run(kl_model *model, const void *record) {
+    static const kl_copy_axis once = {1, 0, 0};
     const kl_copy_record *copy = record;
-    kl_memmove(kl_arena_at(model, copy->output), kl_operand_at(model, copy->input), copy->bytes);
+    const uint8_t *input = kl_operand_at(model, copy->input);
+    uint8_t *output = kl_arena_at(model, copy->output);
+    if (copy->output < copy->input || copy->output - copy->input >= copy->bytes) {
+        kl_copy_runs(output, input, &once, copy->bytes);
+    } else if (output != input) {
+        for (uint32_t left = copy->bytes; left; left--) output[left - 1] = input[left - 1];
+    }
     return KL_OK;
 }
 
 KL_SHARED bool kl_copy_check(const kl_model *model, const void *record) {
     const kl_copy_record *copy = record;
-    return kl_readable(model, copy->input, copy->bytes, 1) && kl_in_arena(model, copy->output, copy->bytes, 1);
+    return copy->bytes != 0 && kl_readable(model, copy->input, copy->bytes, 1) &&
+           kl_in_arena(model, copy->output, copy->bytes, 1);
 }

@@ -111,6 +111,11 @@ class Tensor:
         return int(self.quantization.zero_points[0]) if self.quantization else 0
 
     @property
+    def zero(self) -> Array:
+        """The stored element that stands for a real 0."""
+        return np.array(self.zero_point if self.dtype.kind in "iu" else 0).astype(self.dtype)
+
+    @property
     def value(self) -> Array:
         """The data of a tensor that is known to be constant."""
         assert self.data is not None, f"{self.name} is not constant"

@@ -3,8 +3,9 @@
 from kernlet.graph import Node
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.rules import lowers
+from kernlet.lowering.views import View, produce
 
 
 @lowers("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
 def lower_reshaping(builder: Builder, node: Node) -> None:
-    builder.alias(node.output, builder.place(node.input()))
+    produce(builder, node.output, View.of(builder, node.input()))

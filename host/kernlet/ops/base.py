@@ -123,6 +123,11 @@ def integer_operand(node: Node, position: int, role: str) -> list[int]:
     return [int(value) for value in constant_operand(node, position, role).ravel()]
 
 
+def single_integer(node: Node, position: int, role: str) -> int:
+    require(node.input(position).size == 1, f"it takes one {role}, not {node.input(position).size}")
+    return integer_operand(node, position, role)[0]
+
+
 def resolve_axis(axis: int, rank: int) -> int:
     require(-rank <= axis < rank, f"axis {axis} is out of range for rank {rank}")
     return axis % rank

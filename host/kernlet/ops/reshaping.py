@@ -3,7 +3,16 @@
 import math
 
 from kernlet.graph import Array, Node, Shape
-from kernlet.ops.base import Operator, Values, defines, integer_operand, require, require_same_type, resolve_axis
+from kernlet.ops.base import (
+    Operator,
+    Values,
+    defines,
+    integer_operand,
+    require,
+    require_same_type,
+    resolve_axis,
+    single_integer,
+)
 
 
 class _Reshaping(Operator):
@@ -52,7 +61,6 @@ class ExpandDims(_Reshaping):
     operands = (2, 2)
 
     def new_shape(self, node: Node) -> Shape:
-        shape, axes = node.input().shape, integer_operand(node, 1, "axis")
-        require(len(axes) == 1, f"it takes one axis, not {len(axes)}")
-        axis = resolve_axis(axes[0], len(shape) + 1)
+        shape = node.input().shape
+        axis = resolve_axis(single_integer(node, 1, "axis"), len(shape) + 1)
         return (*shape[:axis], 1, *shape[axis:])

@@ -1,0 +1,25 @@
+#ifndef KL_TRANSPOSE_TILES_H
+#define KL_TRANSPOSE_TILES_H
+
+#include "kl_walk.h"
+
+/* A line of tiles across or down a matrix. All four distances are in bytes. */
+typedef struct {
+    int32_t input_stride;  /* between the rows of a tile */
+    int32_t output_stride; /* between its columns, which become rows */
+    int32_t input_step;    /* from one tile to the next */
+    int32_t output_step;
+} kl_tile_line;
+
+/* Transposes `count` tiles, at least 1, whose elements are aligned. */
+typedef void kl_tile_mover(uint8_t *output, const uint8_t *input, const kl_tile_line *line, uint32_t count);
+
+/* Tiles of 4 by 4 elements of 8, 16 or 32 bits. */
+kl_tile_mover kl_transpose_8_portable, kl_transpose_16_portable, kl_transpose_32_portable;
+
+/* Tiles of 3 by 4 bytes with an output stride of 3, and of 4 by 3 bytes with an input stride of 3. */
+kl_tile_mover kl_weave_portable, kl_unweave_portable;
+
+#define KL_TILES(name) kl_##name##_portable
+
+#endif
