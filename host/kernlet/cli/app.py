@@ -9,9 +9,17 @@ import typer
 import kernlet
 from kernlet.cli.compile import compile_command, export_command
 from kernlet.cli.console import BAD_INPUT, print_problem
+from kernlet.cli.inspect import inspect_command
+from kernlet.cli.profile import profile_command
+from kernlet.cli.run import run_command
+from kernlet.cli.verify import verify_command
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("inspect")(inspect_command)
 app.command("compile")(compile_command)
+app.command("run")(run_command)
+app.command("verify")(verify_command)
+app.command("profile")(profile_command)
 app.command("export")(export_command)
 
 

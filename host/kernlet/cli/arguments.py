@@ -11,11 +11,19 @@ import typer
 import kernlet
 from kernlet.compiler import compile_source
 from kernlet.cpus import CPUS, DEFAULT_CPU
+from kernlet.device.boards import all_boards, choose_cpu
 from kernlet.errors import UsageError
 from kernlet.frontends.source import open_source
 from kernlet.graph import Shape
 from kernlet.image.image import Image
 from kernlet.options import DEFAULT_MAX_ITERATIONS, Options
+
+BOARD_HELP = "A name from `kernlet boards`, or a .toml file."
+
+
+def board_names() -> list[str]:
+    return [board.name for board in all_boards()]
+
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A .tflite, .circle, .pb or .kimg file.")]
 CpuName = Annotated[
@@ -23,6 +31,11 @@ CpuName = Annotated[
     typer.Option(
         "--cpu", metavar="CPU", help=f"{', '.join(CPUS)}. [default: {DEFAULT_CPU}]", autocompletion=lambda: list(CPUS)
     ),
+]
+BoardName = Annotated[str | None, typer.Option("--board", metavar="BOARD", help=BOARD_HELP, autocompletion=board_names)]
+Port = Annotated[str | None, typer.Option("--port", metavar="PORT", help="The board's serial port, or auto.")]
+Emulator = Annotated[
+    str | None, typer.Option("--emulator", metavar="unicorn|qemu", help="[default: as the board file says]")
 ]
 Optimize = Annotated[
     str | None,
@@ -42,21 +55,39 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text
 
 
 def chosen_options(
-    cpu: str | None, optimize: str | None, input_shapes: Sequence[str] | None, max_iterations: int | None
+    cpu: str | None,
+    optimize: str | None,
+    input_shapes: Sequence[str] | None,
+    max_iterations: int | None,
+    board: str | None = None,
 ) -> dict[str, Any]:
-    """The fields of Options that the user set."""
+    """The fields of Options that the user set. A board stands for its core."""
     shapes = dict(_parse_shape(text, position) for position, text in enumerate(input_shapes or ()))
-    fields = {"cpu": cpu, "optimize": optimize, "input_shapes": shapes or None, "max_iterations": max_iterations}
+    fields = {
+        "cpu": choose_cpu(cpu, board),
+        "optimize": optimize,
+        "input_shapes": shapes or None,
+        "max_iterations": max_iterations,
+    }
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def open_image(model: Path, chosen: dict[str, Any]) -> Image:
-    """A .kimg is used as it is, unless the user asks for other options than it was compiled with."""
+def open_image(model: Path, chosen: dict[str, Any], board: str | None = None) -> Image:
+    """A model is compiled for the `board` that it is to run on.
+
+    A .kimg runs on any board, so it is used as it is unless the user chose other options than it was compiled with.
+    """
+    cpu = choose_cpu(chosen.get("cpu"), board) or DEFAULT_CPU
     if model.suffix.lower() != ".kimg":
-        return compile_source(open_source(model), Options(**chosen))
+        return compile_source(open_source(model), Options(**{**chosen, "cpu": cpu}))
     image = kernlet.load(model)
     options = replace(image.options, **chosen)
     return image if options == image.options else compile_source(image.source, options)
+
+
+def require_board(board: object, port: str | None, emulator: str | None) -> None:
+    if (port or emulator) and not board:
+        raise UsageError(f"{'--port' if port else '--emulator'} needs --board")
 
 
 def _parse_shape(text: str, position: int) -> tuple[str, Shape]:

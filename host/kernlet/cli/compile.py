@@ -5,8 +5,18 @@ from typing import Annotated
 
 import typer
 
-from kernlet.cli.arguments import CpuName, InputShapes, MaxIterations, ModelPath, Optimize, chosen_options, open_image
+from kernlet.cli.arguments import (
+    BoardName,
+    CpuName,
+    InputShapes,
+    MaxIterations,
+    ModelPath,
+    Optimize,
+    chosen_options,
+    open_image,
+)
 from kernlet.cli.console import print_line
+from kernlet.errors import UsageError
 from kernlet.image.export import export
 from kernlet.image.image import Image
 
@@ -14,14 +24,16 @@ from kernlet.image.image import Image
 def compile_command(
     model: ModelPath,
     output: Annotated[Path, typer.Option("-o", "--output", help="A .kimg to keep, or a .bin or .hex to flash.")],
+    address: Annotated[str, typer.Option(metavar="0x...", help="Where a .hex puts the payload.")] = "0",
     cpu: CpuName = None,
+    board: BoardName = None,
     optimize: Optimize = None,
     input_shapes: InputShapes = None,
     max_iterations: MaxIterations = None,
 ) -> None:
     """Compile a model into an image."""
-    image = open_image(model, chosen_options(cpu, optimize, input_shapes, max_iterations))
-    image.save(output)
+    image = open_image(model, chosen_options(cpu, optimize, input_shapes, max_iterations, board))
+    image.save(output, _address(address))
     _print_summary(output, image)
 
 
@@ -30,14 +42,22 @@ def export_command(
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")],
     name: Annotated[str, typer.Option(help="The prefix of the C functions and macros.")] = "model",
     cpu: CpuName = None,
+    board: BoardName = None,
     optimize: Optimize = None,
     input_shapes: InputShapes = None,
     max_iterations: MaxIterations = None,
 ) -> None:
     """Write a self-contained folder of C, for your own firmware."""
-    image = open_image(model, chosen_options(cpu, optimize, input_shapes, max_iterations))
+    image = open_image(model, chosen_options(cpu, optimize, input_shapes, max_iterations, board))
     export(image, output, name)
     _print_summary(output, image)
+
+
+def _address(text: str) -> int:
+    try:
+        return int(text, 0)
+    except ValueError:
+        raise UsageError(f"--address takes a number such as 0x08040000, not {text!r}") from None
 
 
 def _print_summary(output: Path, image: Image) -> None:

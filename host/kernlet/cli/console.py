@@ -3,12 +3,15 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
+import typer
 from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 from rich.text import Text
+
+from kernlet.reports.text import printable
 
 MISMATCH = 1
 BAD_INPUT = 2
@@ -16,8 +19,8 @@ BAD_INPUT = 2
 _Item = TypeVar("_Item")
 
 
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
+def leave(status: int) -> NoReturn:
+    raise typer.Exit(status)
 
 
 def _console(stderr: bool = False) -> Console:
@@ -48,7 +51,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str | int | Tex
         table.add_column(Text(printable(heading)), justify="right" if is_numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(_cell, row))
-    _console().print(table)
+    console = _console()
+    for line in console.render_lines(table, pad=False):
+        text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+        text.rstrip()
+        console.print(text, soft_wrap=True)
 
 
 def _cell(value: str | int | Text) -> Text:

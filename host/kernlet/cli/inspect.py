@@ -1,0 +1,98 @@
+"""`kernlet inspect`."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from kernlet.cli import arguments as given
+from kernlet.cli.console import BAD_INPUT, leave, print_json, print_line, print_table
+from kernlet.device.boards import all_boards
+from kernlet.errors import UnsupportedModelError
+from kernlet.graph import TensorInfo
+from kernlet.image.image import Image
+from kernlet.profiling import layer_sizes
+
+
+def inspect_command(
+    model: given.ModelPath,
+    cpu: given.CpuName = None,
+    board: given.BoardName = None,
+    optimize: given.Optimize = None,
+    input_shapes: given.InputShapes = None,
+    max_iterations: given.MaxIterations = None,
+    as_json: given.AsJson = False,
+) -> None:
+    """Show a model's tensors, layers and sizes, and the boards that it fits; or all that stands in its way."""
+    try:
+        image = given.open_image(model, given.chosen_options(cpu, optimize, input_shapes, max_iterations, board))
+    except UnsupportedModelError as error:
+        if not as_json:
+            raise
+        print_json({"model": error.model, "supported": False, "obstacles": list(map(asdict, error.obstacles))})
+        leave(BAD_INPUT)
+    (print_json if as_json else _print_facts)(_facts(image))
+
+
+def _facts(image: Image) -> dict[str, Any]:
+    sizes = {max(layers): row for layers, row in layer_sizes(image).items() if layers}
+    return {
+        "model": image.source.name,
+        "supported": True,
+        "cpu": image.options.cpu,
+        "optimize": image.options.optimize,
+        "payload_bytes": len(image.payload),
+        "arena_bytes": image.arena_bytes,
+        "macs": sum(step.macs for step in image.step_map.steps),
+        "inputs": list(map(_tensor_facts, image.inputs)),
+        "outputs": list(map(_tensor_facts, image.outputs)),
+        "operators": dict(sorted(Counter(layer.operator for layer in image.step_map.layers).items())),
+        "kernels": image.kernels,
+        "layers": [
+            asdict(layer)
+            | {key: getattr(sizes.get(index), key, None) for key in ("kernels", "macs", "flash_bytes", "ram_bytes")}
+            for index, layer in enumerate(image.step_map.layers)
+        ],
+        "boards": {board.name: board.fits(image) for board in all_boards()},
+    }
+
+
+def _tensor_facts(info: TensorInfo) -> dict[str, Any]:
+    return asdict(info) | {"dtype": info.dtype.name}
+
+
+def _print_facts(facts: dict[str, Any]) -> None:
+    print_line(f"{facts['model']}, compiled for {facts['cpu']} and {facts['optimize']}\n", "bold")
+    print_table(
+        ("", "name", "type", "shape", "scale", "zero point"),
+        (
+            (f"{role} {index}", end["name"], end["dtype"], str(list(end["shape"])), *_quantization(end))
+            for role in ("input", "output")
+            for index, end in enumerate(facts[f"{role}s"])
+        ),
+    )
+    print_line()
+    print_table(
+        ("layer", "operator", "output", "kernels", "MACs", "flash", "live RAM"),
+        (
+            (
+                index,
+                layer["operator"],
+                layer["output"],
+                ", ".join(layer["kernels"] or ["(no step of its own)"]),
+                *(layer[key] or "" for key in ("macs", "flash_bytes", "ram_bytes")),
+            )
+            for index, layer in enumerate(facts["layers"])
+        ),
+    )
+    print_line(
+        f"\nflash  {facts['payload_bytes']:,} bytes of payload, beside the code of {len(facts['kernels'])} kernels"
+    )
+    print_line(f"RAM    {facts['arena_bytes']:,} bytes of arena, beside the stack")
+    print_line(f"work   {facts['macs']:,} multiply-accumulates")
+    for wanted, label in ((True, "fits   "), (False, "not    ")):
+        if names := [name for name, fits in facts["boards"].items() if fits == wanted]:
+            print_line(label + ", ".join(names))
+
+
+def _quantization(end: dict[str, Any]) -> tuple[str, str]:
+    return ("", "") if end["scale"] is None else (f"{end['scale']:.7g}", str(end["zero_point"]))

@@ -1,0 +1,149 @@
+"""`kernlet verify`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from kernlet.cli import arguments as given
+from kernlet.cli import sample_arguments as data
+from kernlet.cli.console import (
+    BAD_INPUT,
+    MISMATCH,
+    leave,
+    print_json,
+    print_line,
+    print_problem,
+    print_table,
+    with_progress,
+)
+from kernlet.comparison import DEFAULT_RTOL, Difference, Tolerance
+from kernlet.crosscheck import Budget, CrossCheck, Outcome
+from kernlet.data.generated import DEFAULT_SAMPLE_COUNT, generate_samples
+from kernlet.errors import UsageError
+from kernlet.files import write_file
+from kernlet.graph import Array
+from kernlet.image.image import Image
+from kernlet.reports import outcomes as reports
+from kernlet.runners.device import Device
+from kernlet.runners.reference import Reference
+from kernlet.verify import REFERENCE, Row, Verdict
+
+
+def verify_command(
+    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Model files or .kimg files.")],
+    boards: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--board", metavar="BOARD", help=f"{given.BOARD_HELP} Repeatable.", autocompletion=given.board_names
+        ),
+    ] = None,
+    port: given.Port = None,
+    emulator: given.Emulator = None,
+    inputs: data.Inputs = None,
+    count: Annotated[
+        int, typer.Option("--samples", min=1, max=100_000, help="How many samples to make up, without --inputs.")
+    ] = DEFAULT_SAMPLE_COUNT,
+    seed: Annotated[int, typer.Option(min=0, help="Of the samples that are made up.")] = 0,
+    rtol: Annotated[
+        float, typer.Option(help="For floats, as a share of the tensor's largest magnitude.")
+    ] = DEFAULT_RTOL,
+    atol: Annotated[float, typer.Option(help="For floats, added to that.")] = 0.0,
+    max_flash: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Fail if the payload is larger: 90000, 88K.")
+    ] = None,
+    max_ram: Annotated[str | None, typer.Option(metavar="SIZE", help="Fail if the arena is larger.")] = None,
+    junit: Annotated[Path | None, typer.Option(help="A JUnit XML file to write.")] = None,
+    pixel_range: data.PixelRange = None,
+    resize: data.Resize = None,
+    csv_values: data.CsvValues = None,
+    csv_header: data.CsvHeader = None,
+    cpu: given.CpuName = None,
+    optimize: given.Optimize = None,
+    input_shapes: given.InputShapes = None,
+    max_iterations: given.MaxIterations = None,
+    as_json: given.AsJson = False,
+) -> None:
+    """Compare NumPy with the simulator, and the simulator with each board, layer by layer."""
+    given.require_board(boards, port, emulator)
+    if port and len(boards or ()) > 1:
+        raise UsageError("--port leads to one board: verify the others in commands of their own")
+    chosen = given.chosen_options(cpu, optimize, input_shapes, max_iterations)
+    reading = data.read_options(pixel_range, resize, csv_values, csv_header)
+
+    def samples_for(image: Image) -> Iterable[Sequence[Array]]:
+        found = (
+            data.open_samples(inputs, image, reading)
+            if inputs
+            else generate_samples(Reference(image).graph, count, seed)
+        )
+        return (found[index] for index in with_progress(range(len(found)), "verifying"))
+
+    check = CrossCheck(
+        open_image=lambda model, board: given.open_image(Path(model), chosen, board),
+        open_device=lambda image, board: Device(image, board, port, emulator),
+        samples_for=samples_for,
+        tolerance=Tolerance(rtol, atol),
+        budget=Budget(_size("--max-flash", max_flash), _size("--max-ram", max_ram)),
+    )
+    outcomes, targets = [], list[str | None](boards or [None])
+    for model, board in ((model, board) for model in models for board in targets):
+        outcomes.append(check.run(model, board))
+        if outcomes[-1].error:
+            print_problem("error", outcomes[-1].error)
+        elif not as_json:
+            _print_outcome(outcomes[-1])
+    if junit:
+        write_file(junit, reports.as_junit(outcomes))
+    _conclude(outcomes, as_json)
+
+
+def _size(option: str, text: str | None) -> int | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"([0-9]{1,12}) ?(?:([km])i?)?b?", text.strip().lower().replace("_", ""))):
+        raise UsageError(f"{option} takes bytes, or K or M of 1024 each, such as 90000 or 88K, not {text!r}")
+    return int(match[1]) << {None: 0, "k": 10, "m": 20}[match[2]]
+
+
+def _conclude(outcomes: Sequence[Outcome], as_json: bool) -> None:
+    errors, failures = sum(bool(each.error) for each in outcomes), sum(bool(each.failures) for each in outcomes)
+    if as_json:
+        print_json(reports.as_json(outcomes))
+    elif len(outcomes) > 1:
+        print_line(
+            f"{len(outcomes) - errors - failures} passed, {failures} failed, {errors} could not be checked", "bold"
+        )
+    leave(BAD_INPUT if errors else MISMATCH if failures else 0)
+
+
+def _print_outcome(outcome: Outcome) -> None:
+    verdict = outcome.verdict
+    assert verdict
+    image, samples = verdict.image, f"{verdict.samples} sample{'s' * (verdict.samples != 1)}"
+    sizes = f"payload {len(image.payload):,} bytes, arena {image.arena_bytes:,} bytes"
+    print_line(f"{outcome.model} for {image.options.cpu}: {sizes}", "bold")
+    pairs = ("NumPy : simulator" if party == REFERENCE else f"simulator : {party}" for party in verdict.parties)
+    print_table(("layer", "operator", "output", *pairs), (_table_row(verdict, row) for row in verdict.rows))
+    for failure in outcome.failures:
+        print_line(f"FAIL: {failure}", "bold red")
+    if not outcome.failures:
+        device = f", and {outcome.where} gives the simulator's bytes" if outcome.board else " (no --board was given)"
+        print_line(f"PASS: on {samples}, the simulator agrees with NumPy{device}", "bold green")
+    print_line()
+
+
+def _table_row(verdict: Verdict, row: Row) -> list[str | Text]:
+    layers = [verdict.image.step_map.layers[layer] for layer in row.layers]
+    number = "-".join(map(str, dict.fromkeys(row.layers[:1] + row.layers[-1:])))
+    what = ["+".join(layer.operator for layer in layers), layers[-1].output] if layers else [row.title, ""]
+    return [number, *what, *(_cell(row.differences[party]) for party in verdict.parties)]
+
+
+def _cell(difference: Difference) -> Text:
+    if difference.wrong:
+        return Text(f"{difference.wrong} differ, by up to {difference.largest:.3g}", "bold red")
+    return Text(f"within {difference.largest:.1e}" if difference.largest else "identical", "green")
