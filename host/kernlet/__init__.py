@@ -3,6 +3,8 @@
 from importlib.metadata import version
 
 from kernlet.api import compile, load
+from kernlet.arrays.functions import amax, amin, mean, permute, prod, sum, transpose
+from kernlet.arrays.gradients import vjp
 from kernlet.errors import (
     DeviceError,
     ExecutionError,
@@ -16,6 +18,7 @@ from kernlet.errors import (
     UnsupportedModelError,
     UsageError,
 )
+from kernlet.frontends.tracing import trace
 from kernlet.graph import Graph, TensorInfo
 from kernlet.image.image import Image
 from kernlet.runners.base import Outputs
@@ -44,6 +47,15 @@ __all__ = [
     "ToolError",
     "UnsupportedModelError",
     "UsageError",
+    "amax",
+    "amin",
     "compile",
     "load",
+    "mean",
+    "permute",
+    "prod",
+    "sum",
+    "trace",
+    "transpose",
+    "vjp",
 ]

@@ -10,6 +10,7 @@ from kernlet.files import PathLike, read_file
 from kernlet.frontends.flatbuffer_reader import read_flatbuffer
 from kernlet.frontends.flatbuffer_schema import CIRCLE, TFLITE
 from kernlet.frontends.flatbuffer_writer import write_flatbuffer
+from kernlet.frontends.graphdef_reader import read_graphdef
 from kernlet.frontends.list_updates import restore_list_updates
 from kernlet.graph import Graph, Shape, describe_ends
 from kernlet.ops.inference import infer
@@ -38,9 +39,9 @@ def open_source(model: Model) -> Source:
 
 def parse_graph(source: Source, input_shapes: Mapping[str, Shape]) -> Graph:
     """The graph with its stored shapes, unchecked."""
-    if source.data[4:8] not in (TFLITE, CIRCLE):
+    read = read_flatbuffer if source.data[4:8] in (TFLITE, CIRCLE) else read_graphdef
+    if (graph := read(source.data, source.name)) is None:
         raise ModelError(f"{source.name} is not a TFLite or Circle model: it starts with {source.data[:8]!r}")
-    graph = read_flatbuffer(source.data, source.name)
     restore_list_updates(graph)
     _set_input_shapes(graph, input_shapes)
     return graph

@@ -36,6 +36,12 @@ class Scope(Protocol):
     def call(self, graph: Graph, arguments: Sequence[Array]) -> list[Array]: ...
 
 
+class Compose(Protocol):
+    """Adds a node to a new graph, and gives its output. ops/composing.py has the details."""
+
+    def __call__(self, op: str, *operands: Any, like: Tensor | None = None, **options: Any) -> Tensor: ...
+
+
 class Operator:
     types: ClassVar[tuple[str, ...]] = ALL_TYPES  # of operand `typed_operand`
     typed_operand: ClassVar[int] = 0
@@ -60,6 +66,10 @@ class Operator:
     def execute(self, node: Node, values: Values, scope: Scope) -> list[Array]:
         """Replaces `evaluate` in an operator that is not pure."""
         return self.evaluate(node, values)
+
+    def gradient(self, node: Node, upstream: Tensor, compose: Compose) -> Tensor | None:
+        """The gradient of operand 0, from that of the output. None if the operator has no rule."""
+        return None
 
     def known_outputs(self, node: Node) -> list[Array] | None:
         """The outputs, if they follow from the operands' shapes alone."""

@@ -1,6 +1,7 @@
 """Reductions over any set of axes, the positions of extremes, and running sums."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from kernlet.ops.base import (
     FLOATS,
     INTEGERS,
     QUANTIZED,
+    Compose,
     Operator,
     Values,
     defines,
@@ -78,6 +80,17 @@ def _require_elements(node: Node) -> None:
     require(count_of(node), f"{node.input()} is empty along axes {list(axes_of(node))}, so it has no extreme")
 
 
+def _spread(node: Node, gradient: Tensor, compose: Compose) -> Tensor:
+    """Gives each element of the input the gradient of the output that it went into."""
+    source, axes = node.input(), axes_of(node)
+    kept = [1 if axis in axes else size for axis, size in enumerate(source.shape)]
+    return compose("BROADCAST_TO", compose("RESHAPE", _as_type(gradient, source.dtype, compose), kept), source.shape)
+
+
+def _as_type(tensor: Tensor, dtype: np.dtype[Any], compose: Compose) -> Tensor:
+    return tensor if tensor.dtype == dtype else compose("CAST", tensor, like=tensor.derive(dtype=dtype))
+
+
 class _Reduction(Operator):
     operands = (2, 2)
     output_types: tuple[str, ...] = (*INTEGERS, *FLOATS)
@@ -104,12 +117,20 @@ class _Reduction(Operator):
 
 @defines("SUM")
 class Sum(_Reduction):
+    def gradient(self, node: Node, upstream: Tensor, compose: Compose) -> Tensor:
+        return _spread(node, upstream, compose)
+
     def plain(self, rows: Array) -> Array:
         return np.asarray(rows.sum(axis=1, dtype=rows.dtype))
 
 
 @defines("MEAN")
 class Mean(_Reduction):
+    def gradient(self, node: Node, upstream: Tensor, compose: Compose) -> Tensor:
+        precise = np.result_type(np.float32, upstream.dtype, node.input().dtype)  # float16 cannot hold every count
+        share = compose("DIV", _as_type(upstream, precise, compose), np.array(max(count_of(node), 1), precise))
+        return _spread(node, share, compose)
+
     def plain(self, rows: Array) -> Array:
         return np.asarray(rows.sum(axis=1) / rows.shape[1]) if rows.dtype.kind == "f" else integer_mean(rows)
 

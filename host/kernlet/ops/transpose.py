@@ -1,7 +1,16 @@
 """TRANSPOSE."""
 
-from kernlet.graph import Array, Node, Shape
-from kernlet.ops.base import Operator, Values, defines, integer_operand, require, require_same_type, resolve_axis
+from kernlet.graph import Array, Node, Shape, Tensor
+from kernlet.ops.base import (
+    Compose,
+    Operator,
+    Values,
+    defines,
+    integer_operand,
+    require,
+    require_same_type,
+    resolve_axis,
+)
 
 
 def permutation_of(node: Node) -> tuple[int, ...]:
@@ -23,3 +32,7 @@ class Transpose(Operator):
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         return [values[0].transpose(permutation_of(node))]
+
+    def gradient(self, node: Node, upstream: Tensor, compose: Compose) -> Tensor:
+        permutation = permutation_of(node)
+        return compose("TRANSPOSE", upstream, [permutation.index(axis) for axis in range(len(permutation))])
