@@ -94,7 +94,8 @@ def _listed(dims: Any) -> list[Any]:
 
 def _axis(dim: SupportsIndex, rank: int) -> int:
     """As in PyTorch, a scalar takes dimension 0 or -1."""
-    if isinstance(dim, bool | np.bool_) or not isinstance(dim, SupportsIndex) or np.asarray(dim).dtype.kind == "f":
+    is_integer = dim.dtype.kind in "iu" and not dim.ndim if isinstance(dim, np.ndarray) else hasattr(dim, "__index__")
+    if isinstance(dim, bool | np.bool_) or not is_integer:
         raise UsageError(f"a dimension must be an integer, not {dim!r}")
     axis, count = operator.index(dim), max(rank, 1)
     if not -count <= axis < count:

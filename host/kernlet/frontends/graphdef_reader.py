@@ -51,7 +51,7 @@ class _Reader:
         self._constant_bytes = 0
 
     def read(self, name: str) -> Graph:
-        """The inputs are the placeholders, and the outputs the results that no node uses. Both keep the file's order."""
+        """The inputs are the placeholders, and the outputs the results that no node uses, in the file's order."""
         sources = {key: self._sources(node) for key, node in self._stored.items()}
         try:
             order = list(TopologicalSorter(sources).static_order())

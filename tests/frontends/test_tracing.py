@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+import kernlet
+from support.checks import assert_correct, assert_same
+from support.cores import assert_same_on_core
+
+X = np.arange(24, dtype="int16").reshape(2, 3, 4)
+
+
+def features(x, y):
+    total = kernlet.sum(kernlet.permute(x, (2, 0, 1)), x.ndim - 1, dtype="int32")
+    return total, kernlet.amax(total, 0, keepdim=True), kernlet.mean(y), total
+
+
+def test_the_graph_is_what_the_function_did():
+    assert str(kernlet.trace(features, X, np.ones(5))).splitlines() == [
+        "%0: int16[2,3,4] = input",
+        "%1: float64[5] = input",
+        "%2: int16[4,2,3] = TRANSPOSE(%0, int32[3])",
+        "%3: int32[4,2] = SUM(%2, int32[1])",
+        "%4: int32[1,2] = REDUCE_MAX(%3, int32[1])",
+        "%5: float64[] = MEAN(%1, int32[1])",
+        "return %3, %4, %5, %3",
+    ]
+
+
+def test_a_traced_model_is_compiled_saved_and_run_like_any_other(tmp_path):
+    graph, y = kernlet.trace(features, np.zeros_like(X), np.ones(5)), np.arange(5.0)
+    assert_correct(graph).save(tmp_path / "features.kimg")
+    image = kernlet.load(tmp_path / "features.kimg")
+    assert image.source.name == "features.circle"
+    for runner in (kernlet.Simulator(image), kernlet.Reference(image)):
+        assert_same(runner.run(X, y), features(X, y))
+    assert_same_on_core(graph, "cortex-m4")
+
+
+@pytest.mark.parametrize("function", [lambda x: x, lambda x: kernlet.sum(x, ()), lambda x: kernlet.transpose(x, 1, 1)])
+def test_a_function_that_changes_nothing(function):
+    (result,) = kernlet.Simulator(assert_correct(kernlet.trace(function, X))).run(X)
+    np.testing.assert_array_equal(result, X, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("function", "use"),
+    [
+        (lambda x: x + 1, "the operation __add__"),
+        (lambda x: 2 * x, "the operation __rmul__"),
+        (lambda x: x[0], "the operation __getitem__"),
+        (lambda x: x if x == 0 else x, "the operation __eq__"),  # noqa: RUF034
+        (lambda x: x or x, "the operation __bool__"),
+        (lambda x: x.reshape(-1), ".reshape"),
+        (np.exp, "numpy.exp"),
+        (np.sum, "numpy.sum"),
+        (lambda x: X * x, "numpy.multiply"),
+        (np.asarray, "conversion to a NumPy array"),
+        (lambda x: kernlet.sum([x, x]), "conversion to a NumPy array"),
+    ],
+)
+def test_any_other_use_of_a_traced_value_is_named(function, use):
+    with pytest.raises(kernlet.UsageError) as caught:
+        kernlet.trace(function, X)
+    assert str(caught.value) == (
+        f"{use} cannot be traced: a traced value has only shape, dtype, ndim and size,"
+        " and goes only into kernlet.sum, mean, prod, amax, amin, transpose and permute"
+    )
+
+
+@pytest.mark.parametrize("result", [None, (), 3, X])
+def test_a_result_must_come_from_the_arguments(result):
+    with pytest.raises(kernlet.UsageError, match="must return what it computed from its arguments"):
+        kernlet.trace(lambda x: result, X)
+
+
+def test_a_traced_value_does_not_outlive_its_trace():
+    kept = []
+    kernlet.trace(lambda x: kept.append(x) or x, X)
+    with pytest.raises(kernlet.UsageError, match="cannot be used after its function has returned"):
+        kernlet.sum(kept[0])
+    with pytest.raises(kernlet.UsageError, match=r"from its arguments, not Traced\(int16\[2,3,4\]\)"):
+        kernlet.trace(lambda x: kept[0], X)
