@@ -17,6 +17,10 @@ uint32_t kl_core_cycles(void) {
     return DWT_CYCCNT;
 }
 
+void kl_core_synchronize(void) {
+    __asm__ volatile("dsb\nisb" : : : "memory");
+}
+
 void kl_core_await(unsigned interrupt) {
     NVIC_ISER(interrupt) = 1u << interrupt % 32;
     __asm__ volatile("wfi");

@@ -15,7 +15,8 @@
     .section .start, "ax", %progbits
     .word kl_stack_top
     .word kl_reset
-    .rept 14
+    .word kl_board_nmi
+    .rept 13
     .word kl_fault
     .endr
 
@@ -34,6 +35,9 @@ function kl_reset
     bl kl_main
 
 /* Returns from the exception into kl_main_after_fault, through a new frame at the top of the stack. */
+    .weak kl_board_nmi
+    .type kl_board_nmi, %function
+kl_board_nmi:
 function kl_fault
     movs r0, #0 /* the faulting address, which is lost if the stack overflowed */
     ldr r1, =kl_stack_bottom

@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 #define KL_REGISTER(address) (*(volatile uint32_t *)(address))
+#define KL_FIELD(position, value) ((uint32_t)(value) << (position))
+#define KL_BIT(position) KL_FIELD(position, 1)
 
 /* Sets up the clock, the UART and the counter. */
 void kl_board_start(void);
@@ -21,9 +23,14 @@ uint32_t kl_board_ticks(void);
 uint32_t kl_board_erase(const uint8_t *page);
 void kl_board_program(const uint8_t *to, const uint32_t *words);
 
+/* Optional, on Cortex-M: handles the non-maskable interrupt, which is otherwise a fault. */
+void kl_board_nmi(void);
+
 /* Cortex-M families may use these. A core without DWT has no cycle counter. */
 void kl_core_start_cycles(void);
 uint32_t kl_core_cycles(void);
+/* Completes every write so far, before the next instruction is fetched. */
+void kl_core_synchronize(void);
 /* Sleeps until the interrupt is pending, and clears it. No handler runs. */
 void kl_core_await(unsigned interrupt);
 
