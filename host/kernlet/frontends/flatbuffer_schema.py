@@ -10,6 +10,7 @@ from kernlet.graph import RESOURCE
 
 TFLITE, CIRCLE = b"TFL3", b"CIR0"
 EXTENDED_OPERATOR_CODE = 127  # in the old 8-bit field, says that the code is in the 32-bit one
+_RENAMED_BY_CIRCLE = {"adjointLhs": "adj_x", "adjointRhs": "adj_y"}
 
 
 def enumeration(name: str) -> dict[int, str]:
@@ -23,7 +24,7 @@ def table(name: str) -> Any:
 
 
 def option_name(attribute: str) -> str:
-    return re.sub("(?=[A-Z])", "_", attribute).lower()
+    return _RENAMED_BY_CIRCLE.get(attribute) or re.sub("(?=[A-Z])", "_", attribute).lower()
 
 
 OPERATOR_NAMES = enumeration("BuiltinOperator")
