@@ -38,4 +38,15 @@ KL_INLINE int32_t kl_rescale(int32_t value, kl_factor factor) {
     return kl_multiply_q31(kl_saturate_s32((int64_t)value * (1 << factor.shift)), factor.multiplier);
 }
 
+enum { KL_WIDE_SHIFT_LIMIT = 14 };
+
+/* For a 64-bit sum, which saturates at 48 bits. The multiplier is cut to 15 bits, and the product is rounded once. */
+KL_INLINE int32_t kl_rescale_wide(int64_t value, kl_factor factor) {
+    const int32_t multiplier = factor.multiplier < 0x7FFF0000 ? (factor.multiplier + 0x8000) >> 16 : 0x7FFF;
+    const int32_t high = (int32_t)(value >> 32);
+    if (high < -0x8000) value = -(INT64_C(1) << 47);
+    if (high > 0x7FFF) value = (INT64_C(1) << 47) - 1;
+    return kl_saturate_s32(((value * multiplier >> (KL_WIDE_SHIFT_LIMIT - factor.shift)) + 1) >> 1);
+}
+
 #endif

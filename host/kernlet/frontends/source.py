@@ -14,6 +14,7 @@ from kernlet.frontends.graphdef_reader import read_graphdef
 from kernlet.frontends.list_updates import restore_list_updates
 from kernlet.graph import Graph, Shape, describe_ends
 from kernlet.ops.inference import infer
+from kernlet.ops.transpose_convolution import pin_output_shapes
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ def parse_graph(source: Source, input_shapes: Mapping[str, Shape]) -> Graph:
         raise ModelError(f"{source.name} is not a TFLite or Circle model: it starts with {source.data[:8]!r}")
     restore_list_updates(graph)
     _set_input_shapes(graph, input_shapes)
+    pin_output_shapes(graph)
     return graph
 
 

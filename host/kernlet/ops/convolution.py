@@ -6,6 +6,7 @@ from kernlet.graph import Array, Node, Shape
 from kernlet.ops.base import Values, defines, require, require_rank
 from kernlet.ops.weighted import (
     Weighted,
+    add_products,
     centered_filter,
     centered_input,
     channels_of,
@@ -49,9 +50,9 @@ class Convolution(Weighted):
         weights, groups = centered_filter(node, values[1]), groups_of(node)
         channels, height, width, depth = weights.shape
         by_tap = weights.reshape(groups, -1, height, width, depth).transpose(2, 3, 0, 4, 1)
-        sums = np.zeros((groups, node.output.size // channels, channels // groups))
+        sums = np.zeros((groups, node.output.size // channels, channels // groups), weights.dtype)
         for row, column, pixels in convolution_window(node).taps(centered_input(node, values[0]), 0):
-            sums += pixels.reshape(-1, groups, depth).swapaxes(0, 1) @ by_tap[row, column]
+            add_products(sums, pixels.reshape(-1, groups, depth).swapaxes(0, 1), by_tap[row, column])
         return [finish_sums(node, sums.swapaxes(0, 1).reshape(-1, channels), *values[2:])]
 
 
@@ -70,7 +71,7 @@ class DepthwiseConvolution(Weighted):
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         weights = centered_filter(node, values[1])[0]
         images = np.repeat(centered_input(node, values[0]), channels_of(node) // groups_of(node), axis=3)
-        sums = np.zeros(node.output.shape)
+        sums = np.zeros(node.output.shape, weights.dtype)
         for row, column, pixels in convolution_window(node).taps(images, 0):
             sums += pixels * weights[row, column]
         return [finish_sums(node, sums, *values[2:])]

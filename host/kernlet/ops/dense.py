@@ -1,8 +1,18 @@
 """FULLY_CONNECTED."""
 
+import numpy as np
+
 from kernlet.graph import Array, Node, Shape
 from kernlet.ops.base import Values, defines, require, require_rank
-from kernlet.ops.weighted import Weighted, centered_filter, centered_input, filter_of, finish_sums, require_weighted
+from kernlet.ops.weighted import (
+    Weighted,
+    add_products,
+    centered_filter,
+    centered_input,
+    filter_of,
+    finish_sums,
+    require_weighted,
+)
 
 
 @defines("FULLY_CONNECTED")
@@ -24,4 +34,5 @@ class FullyConnected(Weighted):
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         weights = centered_filter(node, values[1])
         rows = centered_input(node, values[0]).reshape(-1, weights.shape[1])
-        return [finish_sums(node, rows @ weights.T, *values[2:])]
+        sums = add_products(np.zeros((len(rows), len(weights)), weights.dtype), rows, weights.T)
+        return [finish_sums(node, sums, *values[2:])]

@@ -97,9 +97,7 @@ def factor_of(node: Node) -> Factor:
 def has_wide_sums(node: Node) -> bool:
     """Whether the sums have 64 bits, and so are rescaled by `rescale_wide`. Other sums saturate at 32 bits."""
     bias = bias_tensor(node)
-    if filter_of(node).dtype == np.int16 or (bias and bias.dtype == np.int64):
-        return True
-    return input_of(node).dtype == np.int16 and node.op in ("TRANSPOSE_CONV", "BATCH_MATMUL")
+    return filter_of(node).dtype == np.int16 or (bias.dtype == np.int64 if bias else input_of(node).dtype == np.int16)
 
 
 def is_plain_int8(node: Node) -> bool:
@@ -129,27 +127,44 @@ def require_weighted(node: Node, depth: int) -> None:
         require(scales in (1, channels), f"the filter has {channels} channels but {scales} scales")
     if not is_float:
         require_quantized(source, node.output)
+        is_offset = source.dtype == np.int16 and source.zero_point
+        require(not is_offset, f"an int16 input must have the zero point 0, not {source.zero_point}")
         too_large = has_wide_sums(node) and factor_of(node).shift.max() > WIDE_SHIFT_LIMIT
         require(not too_large, f"the output's scale of {node.output.scale:g} is too small for those of the operands")
     activation_range(node)
 
 
 def centered_input(node: Node, stored: Array) -> Array:
-    """In float64, less the zero point."""
-    return stored.astype(np.float64) - input_of(node).zero_point
+    """Floats as they are, and integers in float64, less the zero point."""
+    return stored if stored.dtype.kind == "f" else stored.astype(np.float64) - input_of(node).zero_point
 
 
 def centered_filter(node: Node, stored: Array) -> Array:
-    """In float64, less each channel's zero point."""
+    """For a float input, the real values in float32. For others, float64 less each channel's zero point."""
     along = [-1 if axis == channel_axis(node) else 1 for axis in range(stored.ndim)]
-    return np.asarray(stored.astype(np.float64) - filter_zero_points(node).reshape(along))
+    centered: Array = stored.astype(np.float64) - filter_zero_points(node).reshape(along)
+    is_float = input_of(node).dtype.kind == "f"
+    return centered.astype(np.float32) * filter_scales(node).reshape(along) if is_float else centered
+
+
+def add_products(sums: Array, left: Array, right: Array) -> Array:
+    """sums += left @ right. In float32 the order shows, so it is TFLM's: one product at a time.
+
+    A more exact sum would differ from the device's by more than a tolerance that a RELU6 has made small.
+    """
+    if sums.dtype == np.float64:
+        sums += left @ right
+    else:
+        for index in range(left.shape[-1]):
+            sums += left[..., index, None] * right[..., None, index, :]
+    return sums
 
 
 def finish_sums(node: Node, sums: Array, bias: Array | None = None) -> Array:
-    """The output, from the float64 sums of centred products, whose last axis is the channel."""
+    """The output, from the sums of centred products, whose last axis is the channel."""
     addend = 0 if bias is None else bias.ravel()
     if node.output.dtype.kind == "f":
-        result = sums * filter_scales(node) + addend
+        result = sums + addend
     elif has_wide_sums(node):
         result = rescale_wide(sums.astype(np.int64) + addend, factor_of(node)) + node.output.zero_point
     else:
