@@ -79,9 +79,12 @@ class Builder:
         if self._places.setdefault(tensor, region) != region:
             self.emit("copy", {"input": self.read(region, lead=0), "output": self.write(tensor), "bytes": region.size})
 
-    def read(self, operand: Operand, lead: int | None = None) -> Access:
-        """With a `lead`, the step's one output may overwrite the operand, from `lead` or more bytes below it."""
-        return Access(self.place(operand), reads=True, writes=False, lead=lead)
+    def read(self, operand: Operand, lead: int | None = None, exact_lead: int | None = None) -> Access:
+        """With a `lead`, the step's one output may overwrite the operand, from `lead` or more bytes below it.
+
+        It may also do so from just `exact_lead` bytes below, which suits a kernel that goes channel by channel.
+        """
+        return Access(self.place(operand), reads=True, writes=False, lead=lead, exact_lead=exact_lead)
 
     def write(self, operand: Operand) -> Access:
         return Access(self.place(operand), reads=False, writes=True)

@@ -62,6 +62,7 @@ class Access:
     offset: int = 0  # of the pointer, in the region
     lead: int | None = None  # for a read: the step's output may overlap it, if it starts this much lower or more
     is_scratch: bool = False
+    exact_lead: int | None = None  # for a read with a lead: the output may also start exactly this much lower
 
     def at(self, offset: int) -> Access:
         return replace(self, offset=self.offset + offset)

@@ -53,6 +53,7 @@ def _check_within_step(step: Step, plan: Plan, time: int) -> None:
             and other_start < stop
         ):
             stays_behind = other.lead is not None and start <= other_start - other.lead
+            stays_behind |= other_start - start == other.exact_lead
             if other.writes or written.is_scratch or not stays_behind:
                 raise UnsoundPlanError(f"step {time} ({step.kernel}) overwrites one of its own operands")
 
