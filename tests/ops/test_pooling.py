@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 import kernlet
 from kernlet.ops.base import Refusal
 from support.checks import assert_correct, assert_matches_oracle, kernels_of
+from support.cores import assert_same_on_core
 from support.models import ModelBuilder
 
 POOLS = ("AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D")
@@ -25,7 +26,7 @@ def random_quantization(rng, dtype):
     return {"scale": rng.uniform(0.02, 0.1), "zero_point": rng.integers(256) + np.iinfo(dtype).min}
 
 
-def random_pools(seed, ops, dtypes, count=8, rescales=False, explicit_padding=False):
+def random_pools(seed, ops, dtypes, count=8, rescales=False):
     model = ModelBuilder(seed)
     rng = model.rng
     for _ in range(count):
@@ -35,20 +36,23 @@ def random_pools(seed, ops, dtypes, count=8, rescales=False, explicit_padding=Fa
         options = random_quantization(rng, dtype) if rescales and rng.integers(2) else {}
         options["fused_activation_function"] = str(rng.choice(ACTIVATIONS))
         padding = str(rng.choice(["SAME", "VALID"]))
-        if explicit_padding and rng.integers(2):
-            padding = tuple(tuple(rng.integers(0, size, 2).tolist()) for size in taps)
         pool(model, str(rng.choice(ops)), source, taps, rng.integers(1, 4, 2).tolist(), padding, **options)
     return model.finish()
 
 
 @given(st.integers(0, 1 << 30))
 def test_pools_match_the_reference(seed):
-    assert_correct(random_pools(seed, POOLS[:2], ("int8", "int8", "uint8", "int16", "float32"), rescales=True))
+    assert_correct(random_pools(seed, POOLS, ("int8", "int8", "uint8", "int16", "float32"), rescales=True))
 
 
 @pytest.mark.parametrize(("ops", "dtypes"), [(POOLS[:2], ("int8", "int16")), (POOLS, ("float32",))])
 def test_the_reference_matches_tflm(ops, dtypes):
     assert_matches_oracle(random_pools(0, ops, dtypes, count=60))
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m0plus"])
+def test_pools_on_a_core(cpu):
+    assert_same_on_core(random_pools(1, POOLS[:2], ("int8",), count=40), cpu)
 
 
 @pytest.mark.parametrize("pixels", [257, 258])

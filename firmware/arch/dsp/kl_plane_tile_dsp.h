@@ -1,0 +1,28 @@
+/* Assembly macros that the DSP loops over planes share. They keep r1 the output, r2 its step, and in lr the shift,
+ * with the count of outputs above it: a shift by a register looks only at the low byte. */
+#ifndef KL_PLANE_TILE_DSP_H
+#define KL_PLANE_TILE_DSP_H
+
+#define ONE_OUTPUT 256 /* in lr */
+
+/* clang-format off */
+
+/* kl_requantize, saturated and stored. Without an `offset` the zero point is -128, which clamps every negative tie. */
+.macro kl_plane_store sum, multiplier, offset
+    smmlar  \sum, \sum, \multiplier, \sum
+    .ifnb \offset
+    add     \sum, \sum, \sum, asr #31
+    asr     \sum, \sum, lr
+    add     \sum, \offset
+    .else
+    asr     \sum, \sum, lr
+    subs    \sum, #255
+    .endif
+    ssat    \sum, #8, \sum, asr #1
+    strb    \sum, [r1]
+    add     r1, r2
+.endm
+
+/* clang-format on */
+
+#endif

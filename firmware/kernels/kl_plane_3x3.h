@@ -1,0 +1,17 @@
+#ifndef KL_PLANE_3X3_H
+#define KL_PLANE_3X3_H
+
+#include "kl_depthwise.h"
+
+/* Three taps by three with no dilation, and a stride of 1 or 2 along the lines.
+ * The weights are nine int8 from KL_FILTER_WEIGHTS_AT on, line by line. */
+kl_plane_filter kl_plane_3x3_portable;
+kl_plane_filter kl_plane_3x3_dsp;
+
+#if KL_HAS_DSP
+#define kl_plane_3x3 kl_plane_3x3_dsp
+#else
+#define kl_plane_3x3 kl_plane_3x3_portable
+#endif
+
+#endif

@@ -1,0 +1,11 @@
+#ifndef KL_PLANE_TAPS_H
+#define KL_PLANE_TAPS_H
+
+#include "kl_depthwise.h"
+
+/* Any filter. A term is one tap, and its weight is an int8, from KL_FILTER_WEIGHTS_AT on. */
+kl_plane_filter kl_plane_taps_portable;
+
+#define kl_plane_taps kl_plane_taps_portable
+
+#endif
