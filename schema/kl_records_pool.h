@@ -45,7 +45,7 @@ KL_ASSERT_SIZE(kl_pool_integer_record, 76);
 
 typedef struct {
     kl_pool pool;
-    uint32_t operation; /* KL_POOL_*. That for L2 stops at the mean square. */
+    uint32_t operation; /* KL_POOL_* */
     float low;
     float high;
 } kl_pool_f32_record;

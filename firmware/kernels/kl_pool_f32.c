@@ -1,4 +1,5 @@
 #include "kl_pool.h"
+#include "kl_sqrt.h"
 
 KL_DECLARE_KERNEL(pool_f32);
 
@@ -16,7 +17,9 @@ static float pool_channel(const kl_pool_f32_record *pool, const kl_patch *patch,
             for (uint32_t at = 0; at < end; at += step) result += row[at] * row[at];
         }
     }
-    return pool->operation == KL_POOL_MAX ? result : result / (float)(patch->rows * patch->columns);
+    if (pool->operation == KL_POOL_MAX) return result;
+    result /= (float)(patch->rows * patch->columns);
+    return pool->operation == KL_POOL_AVERAGE ? result : kl_sqrt(result);
 }
 
 static void pool_pixel(const void *record, const kl_patch *patch, void *output) {

@@ -1,6 +1,5 @@
 """AVERAGE_POOL_2D, MAX_POOL_2D and L2_POOL_2D."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -66,11 +65,4 @@ def lower_integer_pool(builder: Builder, node: Node) -> None:
 
 @lowers(*_OPERATIONS, kernels=("pool_f32",), when=_is_float)
 def lower_float_pool(builder: Builder, node: Node) -> None:
-    if node.op != "L2_POOL_2D":
-        builder.emit("pool_f32", _pool_fields(builder, node) | {"operation": _OPERATIONS[node.op]})
-        return
-    # A root is never negative, so clamping its square first has the activation's effect.
-    mean_squares = node.output.derive()
-    fields = _pool_fields(builder, Node(node.op, node.operands, [mean_squares], node.options))
-    builder.emit("pool_f32", fields | {"operation": lib.KL_POOL_L2, "low": -math.inf, "high": fields["high"] ** 2})
-    builder.lower(Node("SQRT", [mean_squares], [node.output]))
+    builder.emit("pool_f32", _pool_fields(builder, node) | {"operation": _OPERATIONS[node.op]})
