@@ -1,12 +1,15 @@
 """Runs a model on an emulated core, and compares each layer with the simulator."""
 
+import base64
+import socket
 from pathlib import Path
 
 import msgspec
 
 import kernlet
 from kernlet.device.boards import find_board
-from kernlet.device.firmware import BuildOptions
+from kernlet.device.firmware import BuildOptions, build_firmware
+from kernlet.device.qemu_link import QemuLink
 from support.checks import assert_verified, samples_for
 from support.needs import need_module, need_program
 from support.sanitizer import STRICT
@@ -43,6 +46,31 @@ def need_compiler(board, compiler):
         need_module("ziglang")
 
 
+class QuickQemuDevice(kernlet.Device):
+    """Writes inputs through QEMU's test interface, because its UARTs take only about 20 KB a second."""
+
+    def __init__(self, image, board, measure, build):
+        firmware = build_firmware(image, board, build)
+        self._arena = firmware.code.symbols["kl_arena"]
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            server.settimeout(60)
+            address = f"tcp:127.0.0.1:{server.getsockname()[1]}"
+            link = QemuLink(firmware, measure, ["-accel", "tcg", "-qtest", address, "-qtest-log", "none"])
+            super().__init__(image, board, link, measure=measure)
+            self._memory = server.accept()[0]
+        self._memory.settimeout(60)
+
+    def write(self, offset, data):
+        self._check_range(offset, len(data))
+        if data:
+            self._memory.sendall(b"b64write %d %d %s\n" % (self._arena + offset, len(data), base64.b64encode(data)))
+            assert self._memory.recv(3, socket.MSG_WAITALL) == b"OK\n"
+
+    def __exit__(self, *_):
+        self.close()
+        self._memory.close()
+
+
 def open_core(image, cpu, compiler=None, level="-O2", portable=False, emulator=None, measure=False):
     """Arm cores run in QEMU, because Unicorn lets an unaligned LDRD or LDM pass. Warnings are errors."""
     board = msgspec.structs.replace(find_board(BOARD_OF_CORE[cpu]), cpu=cpu, stack_bytes=32768)
@@ -50,6 +78,8 @@ def open_core(image, cpu, compiler=None, level="-O2", portable=False, emulator=N
     need_emulator(board, emulator)
     need_compiler(board, compiler)
     build = BuildOptions(compiler, level, portable, flags=tuple(STRICT))
+    if emulator == "qemu":
+        return QuickQemuDevice(image, board, measure, build)
     return kernlet.Device(image, board, emulator=emulator, measure=measure, build=build)
 
 

@@ -12,7 +12,8 @@ def require_room(image: Image, place: str, arena_bytes: int, payload_bytes: int)
     if image.arena_bytes > arena_bytes:
         text = f"RAM: it needs {image.arena_bytes:,} bytes and {arena_bytes:,} are available"
         if steps:
-            text += f"; the peak is at {step_map.describe_layers(step_map.steps[max(steps, key=step_map.live_bytes)].layers)}"
+            peak = step_map.steps[max(steps, key=step_map.live_bytes)]
+            text += f"; the peak is at {step_map.describe_layers(peak.layers)}"
         shortages.append(text + ("; --optimize ram may lower it" if image.options.optimize == "speed" else ""))
     if len(image.payload) > payload_bytes:
         text = f"flash: it needs {len(image.payload):,} bytes and {payload_bytes:,} are available"

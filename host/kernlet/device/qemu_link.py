@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -44,7 +45,7 @@ class Qemu:
         try:
             self._process.stdin.write(json.dumps({"execute": command}).encode() + b"\n")
             return self._answers.get(timeout=_MONITOR_SECONDS)["return"]
-        except (OSError, Empty, KeyError):
+        except (OSError, ValueError, Empty, KeyError):
             raise ToolError(f"QEMU failed: {self.stop() or f'it did not answer {command}'}") from None
 
     def stop(self) -> str:
@@ -70,13 +71,13 @@ class Qemu:
 class QemuLink(SerialLink):
     unit = "instructions"
 
-    def __init__(self, firmware: Firmware, count_instructions: bool = False) -> None:
+    def __init__(self, firmware: Firmware, count_instructions: bool = False, arguments: Sequence[str] = ()) -> None:
         board = firmware.board
-        command = [*_machine(board), "-kernel", str(firmware.code.path)]
+        command = [*_machine(board), "-kernel", str(firmware.code.path), *arguments]
         if count_instructions and board.emulation:
-            # Each instruction takes 2^shift ns. At two ticks or more, rounding gives the exact count.
+            # Each instruction takes 2^shift ns. At four ticks or more, rounding gives the exact count.
             hertz = board.emulation.counter_hz
-            shift = 0 if hertz == 10**9 else max(math.ceil(math.log2(2e9 / hertz)), 0)
+            shift = 0 if hertz == 10**9 else max(math.ceil(math.log2(4e9 / hertz)), 0)
             self.ticks_per_unit = hertz * 2**shift / 1e9
             command += ["-icount", f"shift={shift}"]
         with tempfile.TemporaryDirectory(prefix="kernlet-") as folder:
@@ -95,6 +96,11 @@ class QemuLink(SerialLink):
                 self.qemu.stop()
                 raise
         self.name = f"{board.name} in QEMU"
+
+    def read(self) -> bytes:
+        if not (data := super().read()):
+            self.qemu.execute("query-status")  # wakes QEMU, which may not notice that a UART has been enabled
+        return data
 
     def close(self) -> None:
         self.qemu.stop()
