@@ -1,5 +1,6 @@
 """What the element-wise operators share."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
@@ -61,6 +62,11 @@ def compute(node: Node, *values: Array) -> Array:
 def is_quantized(tensor: Tensor) -> bool:
     """Wider integers are plain numbers, even if a converter left a scale on them."""
     return tensor.quantization is not None and tensor.dtype.name in QUANTIZED
+
+
+def has_quantization(tensor: Tensor, scale: float, zero_point: int) -> bool:
+    """To within the 0.1% by which TFLM lets a prescribed scale be off."""
+    return math.isclose(tensor.scale, scale, rel_tol=1e-3) and tensor.zero_point == zero_point
 
 
 def centered(stored: Array, tensor: Tensor) -> Array:

@@ -1,0 +1,26 @@
+#include "kl_exponential.h"
+#include "kl_map.h"
+
+KL_DECLARE_KERNEL(quantize);
+
+/* With ties away from zero. Adding a whole half would also carry the float just below a half up to 1. */
+KL_INLINE int32_t round_saturating(float value) {
+    const uint32_t magnitude = kl_float_bits(kl_abs(value));
+    if (magnitude < kl_float_bits(0x1p31f)) return (int32_t)(value + kl_with_sign_of(0x1.fffffep-2f, value));
+    return value != value ? 0 : value < 0 ? INT32_MIN : INT32_MAX;
+}
+
+KL_SHARED kl_status kl_quantize_run(kl_model *model, const void *record) {
+    const kl_quantize_record step = *(const kl_quantize_record *)record;
+    const kl_any_f32 *input = kl_operand_at(model, step.map.input);
+    void *output = kl_arena_at(model, step.map.output);
+    for (uint32_t at = 0; at < step.map.count; at++) {
+        kl_store_steps(&step.integers, output, at, round_saturating(input[at] / step.scale));
+    }
+    return KL_OK;
+}
+
+KL_SHARED bool kl_quantize_check(const kl_model *model, const void *record) {
+    const kl_quantize_record *step = record;
+    return kl_map_is_sound(model, &step->map, sizeof(float), kl_storage_width(&step->integers));
+}

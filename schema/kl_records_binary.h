@@ -1,0 +1,102 @@
+/* Kernels that compute each output element from one element of each of two operands, which may be broadcast. */
+#ifndef KL_RECORDS_BINARY_H
+#define KL_RECORDS_BINARY_H
+
+#include "kl_records_unary.h"
+
+enum {
+    KL_KERNEL_ADD_S8 = 0x0620,
+    KL_KERNEL_MUL_S8 = 0x0621,
+    KL_KERNEL_BINARY_QUANTIZED = 0x0622,
+    KL_KERNEL_BINARY_F32 = 0x0623,
+    KL_KERNEL_BINARY_REAL = 0x0624,
+    KL_KERNEL_BINARY_INTEGER = 0x0625,
+    KL_KERNEL_OVERWRITE = 0x0626
+};
+
+typedef struct {
+    uint32_t count;     /* at least 1 */
+    int32_t strides[2]; /* of each operand, in bytes; 0 repeats it */
+} kl_broadcast_axis;
+
+/* The output is contiguous, and has one row for each position along the axes. */
+typedef struct {
+    kl_ref inputs[2];
+    kl_ref output;
+    uint32_t row;      /* elements, at least 1 */
+    uint8_t widths[3]; /* bytes in an element of each operand, and of the output */
+    uint8_t repeated;  /* 1 or 2 if that operand has one element for a whole row, else 0 */
+    uint32_t rank;     /* at most KL_MAX_RANK */
+    kl_ref axes;       /* kl_broadcast_axis[rank] in the payload, innermost first */
+} kl_broadcast;
+KL_ASSERT_SIZE(kl_broadcast, 28);
+
+enum { KL_ADD_FRACTION_BITS = 20 };
+
+/* (a * multipliers[0] / 256 + b * multipliers[1] / 256 + offset) / 2^20, saturated. Each division rounds down.
+ * The compiler uses it only once it has seen it give TFLM's sum, or difference, for all 65,536 pairs. */
+typedef struct {
+    kl_broadcast broadcast;
+    int32_t multipliers[2];
+    int32_t offset;
+} kl_add_s8_record;
+KL_ASSERT_SIZE(kl_add_s8_record, 40);
+
+/* The product of the operands plus their offsets, saturated. The last three fields are kl_requantize's. */
+typedef struct {
+    kl_broadcast broadcast;
+    int16_t offsets[2];
+    int32_t multiplier;
+    uint32_t shift;
+    int32_t output_offset;
+} kl_mul_s8_record;
+KL_ASSERT_SIZE(kl_mul_s8_record, 44);
+
+/* A comparison is KL_COMPARISON plus the outcomes for which it holds. */
+enum { KL_IF_LESS = 1, KL_IF_EQUAL = 2, KL_IF_GREATER = 4, KL_IF_UNORDERED = 8, KL_COMPARISON = 16 };
+enum {
+    KL_BINARY_ADD,
+    KL_BINARY_SUB,
+    KL_BINARY_MUL,
+    KL_BINARY_DIV,
+    KL_BINARY_MAXIMUM,
+    KL_BINARY_MINIMUM,
+    KL_BINARY_SQUARED_DIFFERENCE,
+    KL_BINARY_PRELU,
+    KL_BINARY_FLOOR_DIV,
+    KL_BINARY_FLOOR_MOD,
+    KL_BINARY_POW,
+    KL_BINARY_LESS = KL_COMPARISON + KL_IF_LESS,
+    KL_BINARY_LESS_EQUAL = KL_BINARY_LESS + KL_IF_EQUAL,
+    KL_BINARY_EQUAL = KL_COMPARISON + KL_IF_EQUAL,
+    KL_BINARY_NOT_EQUAL = KL_BINARY_LESS + KL_IF_GREATER + KL_IF_UNORDERED,
+    KL_BINARY_GREATER = KL_COMPARISON + KL_IF_GREATER,
+    KL_BINARY_GREATER_EQUAL = KL_BINARY_GREATER + KL_IF_EQUAL
+};
+
+/* The operations up to KL_BINARY_PRELU, and the comparisons. ops/quantized_arithmetic.py defines the factors. */
+typedef struct {
+    kl_broadcast broadcast;
+    uint16_t operation;  /* KL_BINARY_* */
+    uint16_t left_shift; /* at most 20 */
+    kl_storage storage[3];
+    kl_factor factors[3];
+} kl_binary_quantized_record;
+KL_ASSERT_SIZE(kl_binary_quantized_record, 104);
+
+/* binary_f32 has the operations up to KL_BINARY_PRELU, and the comparisons. The other two have all but PRELU:
+ * binary_real for any float type, computing in double, and binary_integer for bool and any integer type. */
+typedef struct {
+    kl_broadcast broadcast;
+    uint16_t operation; /* KL_BINARY_* */
+    uint16_t type;      /* KL_TYPE_* of the operands, and of the output unless that is a comparison's bool */
+} kl_binary_record;
+KL_ASSERT_SIZE(kl_binary_record, 32);
+typedef kl_binary_record kl_binary_f32_record;
+typedef kl_binary_record kl_binary_real_record;
+typedef kl_binary_record kl_binary_integer_record;
+
+/* Copies the second operand to the output where the first, a bool, is true, and leaves the rest as it is. */
+typedef kl_broadcast kl_overwrite_record;
+
+#endif
