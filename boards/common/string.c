@@ -1,6 +1,11 @@
 /* All that the runtime takes from libc, so that a bare compiler is enough and every toolchain costs the same. */
 #include "kl_compiler.h"
 
+/* GCC would turn these loops into calls to the very functions that they define. */
+#if !defined(__clang__)
+#pragma GCC optimize("no-tree-loop-distribute-patterns")
+#endif
+
 void *memcpy(void *to, const void *from, size_t bytes);
 void *memmove(void *to, const void *from, size_t bytes);
 void *memset(void *to, int value, size_t bytes);
