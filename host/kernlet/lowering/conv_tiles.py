@@ -1,0 +1,54 @@
+"""The int8 convolution kernels, each of which has its own tile and its own layout of the filters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernlet.lowering.builder import Builder
+from kernlet.lowering.filter_blocks import (
+    can_pair,
+    join_blocks,
+    overlapping_blocks,
+    paired,
+    pairs_stay_apart,
+    smlad_steps,
+)
+from kernlet.lowering.requantization import Filters
+
+
+def _widened_bytes(runs: int, run_bytes: int) -> int:
+    return 2 * runs * (run_bytes + run_bytes % 2)
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A patch is `runs` runs of bytes, one for each row of the filter."""
+
+    kernel: str
+    pixels: int
+    pack: Callable[[Filters, int], bytes | None]  # given `runs`; None if the layout cannot hold these weights
+    panel_bytes: Callable[[int, int], int] = _widened_bytes  # for one pixel, given `runs` and the bytes in each
+    is_buffered: bool = True  # reads all of a patch before it writes any of that pixel
+
+
+def _pack_paired(filters: Filters, runs: int) -> bytes | None:
+    blocks = overlapping_blocks(filters)
+    if not (can_pair(blocks.weights) and pairs_stay_apart(blocks.weights)):
+        return None
+    return join_blocks(blocks, paired(smlad_steps(blocks.weights, runs)))
+
+
+def _pack_unpaired(filters: Filters, runs: int) -> bytes:
+    blocks = overlapping_blocks(filters)
+    return join_blocks(blocks, smlad_steps(blocks.weights, runs).astype(np.int8))
+
+
+PAIRED = Tile("conv_s8_paired", 2, _pack_paired)
+UNPAIRED = Tile("conv_s8_unpaired", 2, _pack_unpaired)
+TILES = (PAIRED, UNPAIRED)
+
+
+def ranked_tiles(builder: Builder) -> list[Tile]:
+    """Those that the firmware has, the fastest for the core first."""
+    return [tile for tile in TILES if builder.offers(tile.kernel)]
