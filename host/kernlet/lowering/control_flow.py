@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kernlet.graph import Graph, Node, Tensor
 from kernlet.lowering.assigning import emit_assignment, emit_simultaneous_copies
 from kernlet.lowering.builder import Builder
-from kernlet.lowering.loops import emit_jump, emit_repeat, looping, new_counters
+from kernlet.lowering.loops import emit_jump, emit_repeat, looping, new_counter
 from kernlet.lowering.program import Label
 from kernlet.lowering.rules import lowers
 from kernlet.ops.control_flow import invariants_of, subgraph_of
@@ -37,7 +37,7 @@ def lower_while(builder: Builder, node: Node) -> None:
             _bind(builder, value, initial)
         else:
             emit_assignment(builder, initial, builder.place(value))
-    counter, test = new_counters(builder), Label()
+    counter, test = new_counter(builder), Label()
     emit_jump(builder, test)
     with looping(builder, cap) as head:
         results = lower_call(builder, body, values)

@@ -7,16 +7,15 @@ import numpy as np
 
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.copying import emit_fill
-from kernlet.lowering.program import Access, Buffer, Label, Region
-
-COUNTER_BYTES = 4
+from kernlet.lowering.program import WORD, Access, Buffer, Label, Region
 
 
-def new_counters(builder: Builder, count: int = 1) -> Region:
-    """Cleared words, for a loop that is about to begin."""
-    counters = Region.whole(Buffer("loop counter", count * COUNTER_BYTES))
-    emit_fill(builder, counters, np.zeros((), np.uint32))
-    return counters
+
+def new_counter(builder: Builder) -> Region:
+    """A cleared word, for a loop that is about to begin."""
+    counter = Region.whole(Buffer("loop counter", WORD))
+    emit_fill(builder, counter, np.zeros((), np.uint32))
+    return counter
 
 
 def emit_jump(builder: Builder, target: Label) -> None:

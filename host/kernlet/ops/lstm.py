@@ -26,6 +26,7 @@ from kernlet.ops.recurrent import (
     require_activation,
     require_operand,
     require_state,
+    require_symmetric_int16,
     require_weights,
     within_32_bits,
 )
@@ -73,6 +74,12 @@ def gate_factor(source: Tensor, weights: Tensor) -> Factor:
     """As in a dense layer, the two scales are multiplied in float32."""
     with np.errstate(over="ignore"):
         return to_factor(float(np.float32(source.scale) * np.float32(weights.scale)) / GATE_SCALE)
+
+
+def gate_factors(source: Tensor, gates: list[Tensor]) -> Factor:
+    """One for each row of the gates' stacked weights."""
+    factors = np.array([gate_factor(source, weights) for weights in gates])
+    return Factor(*np.repeat(factors, gates[0].shape[0], axis=0).T)
 
 
 @defines("UNIDIRECTIONAL_SEQUENCE_LSTM")
@@ -130,6 +137,7 @@ def _require_plain(node: Node) -> None:
 
 def _require_scales(layer: Lstm, output: Tensor) -> None:
     require_quantized(layer.sequence, output)
+    require_symmetric_int16(layer.sequence, layer.hidden)
     cell, power = layer.cell, math.log2(layer.cell.scale)
     is_sound = power in _CELL_POWERS and cell.zero_point == 0
     rule = f"the zero point 0 and a scale that is a power of two, from 2^{_CELL_POWERS[0]} to 2^{_CELL_POWERS[-1]}"

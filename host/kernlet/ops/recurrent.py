@@ -30,6 +30,12 @@ def require_state(tensor: Tensor, role: str, size: int, types: tuple[str, ...]) 
         require_quantized(tensor)
 
 
+def require_symmetric_int16(*tensors: Tensor) -> None:
+    for tensor in tensors:
+        is_sound = tensor.dtype != np.int16 or tensor.zero_point == 0
+        require(is_sound, f'"{tensor.name}" is int16, so its zero point must be 0, not {tensor.zero_point}')
+
+
 def require_activation(node: Node, *names: str) -> None:
     require(activation(node) in names, f"its activation must be {' or '.join(names)}, not {activation(node)}")
 

@@ -22,6 +22,7 @@ from kernlet.ops.recurrent import (
     require_activation,
     require_operand,
     require_state,
+    require_symmetric_int16,
     require_weights,
     within_32_bits,
 )
@@ -61,6 +62,7 @@ class Svdf(Operator):
             activation_range(node)
         else:
             require_quantized(source, node.output)
+            require_symmetric_int16(state)
             require_activation(node, "NONE", "RELU")
         return [(batches, filters // rank)]
 
