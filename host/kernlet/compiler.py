@@ -15,6 +15,7 @@ from kernlet.memory.checker import check_plan
 from kernlet.memory.copy_elision import elide_copies
 from kernlet.memory.placement import Plan, plan_arena
 from kernlet.memory.stream_choice import choose_streams
+from kernlet.memory.write_through import write_through
 from kernlet.ops.base import Refusal
 from kernlet.options import Options
 from kernlet.passes import run_passes
@@ -40,7 +41,7 @@ def _schedule(graph: Graph, options: Options) -> tuple[Program, Plan]:
     if options.optimize == "ram" and (streams := choose_streams(graph)):
         with suppress(Refusal, UnsupportedModelError):  # fixed firmware may lack a kernel that bands need
             programs.append(lower_graph(graph, options, streams))
-    planned = ((program, plan_arena(program)) for program in map(elide_copies, programs))
+    planned = ((program, plan_arena(program)) for program in map(write_through, map(elide_copies, programs)))
     program, plan = min(planned, key=lambda pair: pair[1].arena_bytes)
     check_plan(program, plan)
     return program, plan

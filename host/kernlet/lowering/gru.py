@@ -25,7 +25,9 @@ def lower_gru(builder: Builder, node: Node) -> None:
         update, reset = (compose("LOGISTIC", compose("ADD", direct[gate], recurrent[gate])) for gate in (0, 1))
         candidate = compose("TANH", compose("ADD", direct[2], compose("MUL", reset, recurrent[2])))
         kept = compose("MUL", update, state)
-        emit_copy(builder, compose("ADD", kept, compose("MUL", compose("SUB", np.float32(1), update), candidate)), state)
+        emit_copy(
+            builder, compose("ADD", kept, compose("MUL", compose("SUB", np.float32(1), update), candidate)), state
+        )
         return state
 
     lower_over_time(builder, node.input(), time_axis_of(node), step, node.output)

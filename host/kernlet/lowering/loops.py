@@ -10,7 +10,6 @@ from kernlet.lowering.copying import emit_fill
 from kernlet.lowering.program import WORD, Access, Buffer, Label, Region
 
 
-
 def new_counter(builder: Builder) -> Region:
     """A cleared word, for a loop that is about to begin."""
     counter = Region.whole(Buffer("loop counter", WORD))

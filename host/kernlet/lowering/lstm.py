@@ -45,7 +45,9 @@ def lower_lstm(builder: Builder, node: Node) -> None:
         new_cell = compose("ADD", compose("MUL", cell, forget), compose("MUL", admit, candidate, like=cell))
         if math.isfinite(layer.clip):
             for op, bound in (("MINIMUM", layer.clip), ("MAXIMUM", -layer.clip)):
-                new_cell = compose(op, new_cell, Tensor.constant("clip", np.array(bound, cell.dtype), cell.quantization))
+                new_cell = compose(
+                    op, new_cell, Tensor.constant("clip", np.array(bound, cell.dtype), cell.quantization)
+                )
         new_hidden = compose("MUL", compose("TANH", new_cell, like=activated), emit, like=shown)
         if new_hidden.dtype != hidden.dtype:
             new_hidden = compose("QUANTIZE", new_hidden, like=hidden)

@@ -1,41 +1,40 @@
 """Drops a copy by having its source computed where the copy would put it. Most concatenations cost nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
 from kernlet.lowering.program import Access, Buffer, Constant, Label, Program, Region
 
-_Uses = dict[Buffer | Constant, list[tuple[int, Access]]]
+Uses = dict[Buffer | Constant, list[tuple[int, Access]]]
 
 
-def elide_copies(program: Program) -> Program:
-    uses: _Uses = defaultdict(list)
+def uses_of(program: Program) -> Uses:
+    uses: Uses = defaultdict(list)
     for time, step in enumerate(program.steps):
         for access in step.accesses:
             uses[access.region.home].append((time, access))
+    return uses
+
+
+def elide_copies(program: Program) -> Program:
+    uses = uses_of(program)
     inputs = {region.home for _, region in program.inputs}
     homes: dict[Buffer | Constant, Region] = {}
     elided = set()
-    for time in _unconditional_steps(program):
+    for time in unconditional_steps(program):
         step = program.steps[time]
         if step.kernel == "copy":
             source, target = step.fields["input"].region, step.fields["output"].region
             if source.home not in homes and target.home not in inputs and _can_share(source, target, time, uses):
                 homes[source.home] = target
                 elided.add(time)
-
-    def moved(region: Region) -> Region:
-        while region.home in homes:
-            region = homes[region.home].part(region.start, region.size)
-        return region
-
-    return _rewritten(program, moved, elided) if elided else program
+    return relocated(program, homes, elided)
 
 
-def _unconditional_steps(program: Program) -> list[int]:
+def unconditional_steps(program: Program) -> list[int]:
     """Those that every invocation runs once."""
     depth = [0] * (len(program.steps) + 2)
     for time, step in enumerate(program.steps):
@@ -46,7 +45,7 @@ def _unconditional_steps(program: Program) -> list[int]:
     return [time for time in range(program.reset_steps, len(program.steps)) if not spanned[time]]
 
 
-def _can_share(source: Region, target: Region, time: int, uses: _Uses) -> bool:
+def _can_share(source: Region, target: Region, time: int, uses: Uses) -> bool:
     """The source is a whole buffer that is final by now, and the target holds nothing else, ever."""
     ours, theirs = source.home, target.home
     if not isinstance(ours, Buffer) or not isinstance(theirs, Buffer) or ours.is_state or theirs.is_state:
@@ -63,8 +62,16 @@ def _can_share(source: Region, target: Region, time: int, uses: _Uses) -> bool:
     )
 
 
-def _rewritten(program: Program, moved: Callable[[Region], Region], elided: set[int]) -> Program:
+def relocated(program: Program, homes: Mapping[Buffer | Constant, Region], elided: set[int]) -> Program:
+    """The program without some steps, and with some buffers moved into others."""
+    if not elided:
+        return program
     renumbered = [0, *accumulate(time not in elided for time in range(len(program.steps)))]
+
+    def moved(region: Region) -> Region:
+        while region.home in homes:
+            region = homes[region.home].part(region.start, region.size)
+        return region
 
     def rewrite(value: Any) -> Any:
         if isinstance(value, Access):
@@ -79,6 +86,7 @@ def _rewritten(program: Program, moved: Callable[[Region], Region], elided: set[
     return replace(
         program,
         steps=[replace(step, fields=rewrite(step.fields)) for step in kept],
+        reset_steps=renumbered[program.reset_steps],
         inputs=[(info, moved(region)) for info, region in program.inputs],
         outputs=[(info, moved(region)) for info, region in program.outputs],
         products=[replace(p, region=moved(p.region), ready=renumbered[p.ready]) for p in program.products],

@@ -84,7 +84,10 @@ def factor_of(node: Node) -> Factor:
 
     TFLM multiplies the two scales in double, except in a matrix product whose filter has a single scale.
     So does TFLite, and also in its old uint8 convolutions.
+    A node that is made up as part of another operator may bring that operator's `factor` as an option.
     """
+    if "factor" in node.options:
+        return Factor(*(np.broadcast_to(part, channels_of(node)) for part in node.options["factor"]))
     source, weights = input_of(node), filter_of(node)
     has_one_scale = not (weights.quantization and weights.quantization.per_channel)
     in_float32 = has_one_scale and (node.op in ("FULLY_CONNECTED", "BATCH_MATMUL") or source.dtype == np.uint8)
@@ -96,6 +99,8 @@ def factor_of(node: Node) -> Factor:
 
 def has_wide_sums(node: Node) -> bool:
     """Whether the sums have 64 bits, and so are rescaled by `rescale_wide`. Other sums saturate at 32 bits."""
+    if "has_wide_sums" in node.options:  # like the option `factor`
+        return bool(node.options["has_wide_sums"])
     bias = bias_tensor(node)
     return filter_of(node).dtype == np.int16 or (bias.dtype == np.int64 if bias else input_of(node).dtype == np.int16)
 

@@ -1,0 +1,62 @@
+"""Drops the copy of a new value into state, or into a loop's or a branch's result, by computing the value there.
+
+So a loop that fills a sequence writes one row in each iteration, and not the whole sequence twice.
+"""
+
+from bisect import bisect_right
+
+from kernlet.lowering.program import Access, Buffer, Constant, Program, Region, Step
+from kernlet.memory.copy_elision import Uses, relocated, unconditional_steps, uses_of
+
+
+def write_through(program: Program) -> Program:
+    uses, plain = uses_of(program), set(unconditional_steps(program))
+    block_starts = _block_starts(program)
+    needed_until = {product.region.home: product.ready for product in sorted(program.products, key=lambda p: p.ready)}
+    pinned = {region.home for _, region in (*program.inputs, *program.outputs)}
+    homes: dict[Buffer | Constant, Region] = {}
+    elided = set()
+    for time, step in enumerate(program.steps):
+        if step.kernel != "copy":
+            continue
+        source, target = _ends(step)
+        first, last = uses[source.home][0][0], uses[source.home][-1][0]
+        is_wanted = time not in plain or (isinstance(target.home, Buffer) and target.home.is_state)
+        is_short_lived = last == time and needed_until.get(source.home, 0) <= time and source.home not in pinned
+        is_straight = bisect_right(block_starts, first) == bisect_right(block_starts, time)
+        if is_wanted and is_short_lived and is_straight and _fits(source, target):
+            birth = program.steps[first]
+            if _is_free(target, source, birth, range(first, time), uses):
+                homes[source.home] = target
+                pinned.add(target.home)
+                elided.add(time)
+                if birth.kernel == "copy" and _ends(birth) == (target, source):
+                    elided.add(first)
+    return relocated(program, homes, elided)
+
+
+def _ends(copy: Step) -> tuple[Region, Region]:
+    return copy.fields["input"].region, copy.fields["output"].region
+
+
+def _block_starts(program: Program) -> list[int]:
+    """Between two of these, steps run one after another."""
+    jumps = ((time, label) for time, step in enumerate(program.steps) for label in step.labels)
+    return sorted({program.reset_steps, *(start for time, label in jumps for start in (time + 1, label.step or 0))})
+
+
+def _fits(source: Region, target: Region) -> bool:
+    ours, theirs = source.home, target.home
+    if not isinstance(ours, Buffer) or ours.is_state or ours is theirs or source.size != ours.size:
+        return False
+    return theirs.alignment >= ours.alignment and target.start % ours.alignment == 0
+
+
+def _is_free(target: Region, source: Region, birth: Step, life: range, uses: Uses) -> bool:
+    """Nothing needs the target's old value during the source's life, but for a first step that can work in place."""
+    outputs = [access.region for access in birth.accesses if access.writes and not access.is_scratch]
+
+    def is_in_place(access: Access) -> bool:
+        return access.region == target and access.lead is not None and access.lead <= 0 and outputs == [source]
+
+    return all(when == life.start and is_in_place(access) for when, access in uses[target.home] if when in life)
