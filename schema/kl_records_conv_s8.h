@@ -5,7 +5,12 @@
 
 #include "kl_records_window.h"
 
-enum { KL_KERNEL_CONV_S8_PAIRED = 0x0200, KL_KERNEL_CONV_S8_UNPAIRED = 0x0201, KL_KERNEL_DENSE_S8 = 0x0203 };
+enum {
+    KL_KERNEL_CONV_S8_PAIRED = 0x0200,
+    KL_KERNEL_CONV_S8_UNPAIRED = 0x0201,
+    KL_KERNEL_CONV_S8_PACKED = 0x0202,
+    KL_KERNEL_DENSE_S8 = 0x0203
+};
 
 /* The convolutions differ in their tile of pixels, and so in how they lay out `filters` and `panel`. */
 typedef struct {
@@ -28,6 +33,7 @@ KL_ASSERT_SIZE(kl_conv_s8_record, 76);
 
 typedef kl_conv_s8_record kl_conv_s8_paired_record;
 typedef kl_conv_s8_record kl_conv_s8_unpaired_record;
+typedef kl_conv_s8_record kl_conv_s8_packed_record;
 
 /* Filters come in blocks of four channels: a head, 8 bytes for each step of two positions in the patch, and a tail. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* The tile of two pixels by four channels, made for SMLAD.
  *
  * The steps of a run take its bytes in the order that SXTB16 gives them: (0, 2) and (1, 3) of each whole four, then
- * what is left in order. A step's weights are int16_t[2][2], by pair of channels and then by position. The last block
- * of filters ends at the last channel, so it may repeat some. Both patches are read before any output is written. */
+ * what is left in order. A step's weights are int16_t[2][2], by pair of channels and then by position. Both patches are
+ * read before any output is written. */
 #ifndef KL_CONV_2X4_H
 #define KL_CONV_2X4_H
 

@@ -1,7 +1,5 @@
 #include "kl_convolve.h"
 
-#include "kl_requantize.h"
-
 /* The output pixel whose turn it is. */
 typedef struct {
     const int8_t *image;
@@ -62,20 +60,21 @@ static void stage_patch(const kl_conv_s8_record *conv, const cursor *at, int8_t 
     }
 }
 
-/* Runs a loop that writes whole blocks on fewer channels than one, two pixels at a time. */
+/* Runs a loop that writes whole blocks on fewer channels than one, a few pixels at a time. */
 static KL_NOINLINE void multiply_narrow(kl_conv_loop *loop, const kl_conv_layer *layer, const kl_patches *patches,
                                         int8_t *output) {
-    int8_t spill[2][KL_BLOCK_CHANNELS];
+    enum { PIXELS = 4 };
+    int8_t spill[PIXELS][KL_BLOCK_CHANNELS];
     kl_conv_layer wide = *layer;
     kl_patches part = *patches;
     wide.channels = wide.output_stride = KL_BLOCK_CHANNELS;
     for (uint32_t pixel = 0; pixel < patches->count; pixel++) {
-        if (pixel % 2 == 0) {
+        if (pixel % PIXELS == 0) {
             part.first = patches->first + pixel * patches->stride;
-            part.count = pixel + 1 < patches->count ? 2 : 1;
+            part.count = patches->count - pixel < PIXELS ? patches->count - pixel : PIXELS;
             loop(&wide, &part, (int8_t *)spill);
         }
-        kl_memcpy(output + pixel * layer->output_stride, spill[pixel % 2], layer->channels);
+        kl_memcpy(output + pixel * layer->output_stride, spill[pixel % PIXELS], layer->channels);
     }
 }
 

@@ -3,6 +3,7 @@
 #define KL_CONVOLVE_H
 
 #include "kl_records_conv_s8.h"
+#include "kl_requantize.h"
 #include "kl_window.h"
 
 /* What stays the same for a whole step. Assembly reads both structs by position. No count is zero. */
@@ -48,9 +49,19 @@ KL_INLINE uint32_t kl_patch_steps(uint32_t runs, uint32_t run_bytes) {
     return runs * ((run_bytes + 1) / 2);
 }
 
-/* The bias of one channel in a block of filters. */
-KL_INLINE int32_t kl_block_bias(const kl_filter_head *head, const kl_filter_tail *tail, uint32_t channel) {
-    return (channel % 2 ? tail->odd_bias : head->even_bias)[channel / 2];
+/* The output of one channel of a block, from the sum of its products. */
+KL_INLINE int8_t kl_block_output(const kl_conv_layer *layer, const kl_filter_head *head, const kl_filter_tail *tail,
+                                 uint32_t channel, uint32_t products) {
+    const int32_t sum =
+        kl_wrapping_add((int32_t)products, (channel % 2 ? tail->odd_bias : head->even_bias)[channel / 2]);
+    const int32_t value = kl_requantize(sum, tail->multiplier[channel], tail->shift[channel], layer->output_offset);
+    return (int8_t)kl_clamp(value, INT8_MIN, INT8_MAX);
+}
+
+/* Where the block that would start at channel `first` does: the last one ends at the last channel. */
+KL_INLINE uint32_t kl_block_start(const kl_conv_layer *layer, uint32_t first) {
+    const uint32_t last = layer->channels - KL_BLOCK_CHANNELS;
+    return first < last ? first : last;
 }
 
 #endif

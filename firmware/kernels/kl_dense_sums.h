@@ -10,10 +10,12 @@
 typedef void kl_dense_loop(const int8_t *input, size_t quads, const void *weights, size_t blocks, const int32_t *from,
                            int32_t *to);
 
-kl_dense_loop kl_dense_sums_portable, kl_dense_sums_dsp;
+kl_dense_loop kl_dense_sums_portable, kl_dense_sums_dsp, kl_dense_sums_armv6m;
 
 #if KL_HAS_DSP
 #define kl_dense_sums kl_dense_sums_dsp
+#elif KL_HAS_ARMV6M
+#define kl_dense_sums kl_dense_sums_armv6m
 #else
 #define kl_dense_sums kl_dense_sums_portable
 #endif

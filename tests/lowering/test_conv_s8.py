@@ -11,8 +11,8 @@ from support.cores import BUILDS, assert_same_on_core
 from support.int8_layers import add_convolution, add_dense, add_layer, add_random_convolution, add_random_dense
 from support.models import ModelBuilder
 
-LAYOUT_CPUS = ["cortex-m4"]
-TUNED_CPUS = ["cortex-m4"]
+LAYOUT_CPUS = ["cortex-m4", "generic"]
+TUNED_CPUS = ["cortex-m4", "cortex-m0plus", "rv32imc"]
 seeds = st.integers(0, 2**32 - 1)
 
 

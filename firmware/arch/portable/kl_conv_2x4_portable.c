@@ -1,5 +1,4 @@
 #include "kl_conv_2x4.h"
-#include "kl_requantize.h"
 
 typedef int16_t KL_MAY_ALIAS wide;
 
@@ -40,7 +39,7 @@ KL_INLINE void sum_block(const wide *panel, const wide *weights, uint32_t steps,
 }
 
 KL_INLINE void multiply(const kl_conv_layer *layer, const kl_patches *patches, int8_t *output, bool paired) {
-    const uint32_t steps = kl_patch_steps(layer->runs, layer->run_bytes), last = layer->channels - KL_BLOCK_CHANNELS;
+    const uint32_t steps = kl_patch_steps(layer->runs, layer->run_bytes);
     for (uint32_t pixel = 0; pixel < patches->count; pixel += 2) {
         const uint32_t pixels[2] = {pixel, pixel + 1 < patches->count ? pixel + 1 : pixel};
         widen(layer, patches->first + pixels[0] * patches->stride, patches->run_stride, layer->panel);
@@ -52,12 +51,8 @@ KL_INLINE void multiply(const kl_conv_layer *layer, const kl_patches *patches, i
             uint32_t sums[2][4] = {{0}};
             sum_block(layer->panel, weights, steps, paired, sums);
             for (uint32_t at = 0; at < 8; at++) {
-                const uint32_t channel = at % 4;
-                const int32_t sum = kl_wrapping_add((int32_t)sums[at / 4][channel], kl_block_bias(head, tail, channel));
-                const int32_t value =
-                    kl_requantize(sum, tail->multiplier[channel], tail->shift[channel], layer->output_offset);
-                output[pixels[at / 4] * layer->output_stride + (first < last ? first : last) + channel] =
-                    (int8_t)kl_clamp(value, INT8_MIN, INT8_MAX);
+                output[pixels[at / 4] * layer->output_stride + kl_block_start(layer, first) + at % 4] =
+                    kl_block_output(layer, head, tail, at % 4, sums[at / 4][at % 4]);
             }
             head = (const void *)(tail + 1);
         }

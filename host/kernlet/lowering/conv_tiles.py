@@ -7,9 +7,11 @@ import numpy as np
 
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.filter_blocks import (
+    BLOCK_CHANNELS,
     can_pair,
     join_blocks,
     overlapping_blocks,
+    pad_to_multiple,
     paired,
     pairs_stay_apart,
     smlad_steps,
@@ -44,11 +46,20 @@ def _pack_unpaired(filters: Filters, runs: int) -> bytes:
     return join_blocks(blocks, smlad_steps(blocks.weights, runs).astype(np.int8))
 
 
+def _pack_for_packed_pixels(filters: Filters, runs: int) -> bytes | None:
+    """Two weights of -128 in one step could give 2^15, which a pixel's half of a word cannot hold."""
+    blocks = overlapping_blocks(filters)
+    by_run = pad_to_multiple(blocks.weights.reshape(len(blocks.weights), runs, -1), 2, axis=2)
+    steps = by_run.reshape(len(by_run) // BLOCK_CHANNELS, BLOCK_CHANNELS, -1, 2).swapaxes(1, 2)
+    return None if (steps.sum(axis=3) == -256).any() else join_blocks(blocks, steps.astype(np.int8))
+
+
 PAIRED = Tile("conv_s8_paired", 2, _pack_paired)
 UNPAIRED = Tile("conv_s8_unpaired", 2, _pack_unpaired)
-TILES = (PAIRED, UNPAIRED)
+PACKED = Tile("conv_s8_packed", 4, _pack_for_packed_pixels)
 
 
 def ranked_tiles(builder: Builder) -> list[Tile]:
     """Those that the firmware has, the fastest for the core first."""
-    return [tile for tile in TILES if builder.offers(tile.kernel)]
+    tiles = (PAIRED, UNPAIRED, PACKED) if "dsp" in builder.cpu.isas else (PACKED, PAIRED, UNPAIRED)
+    return [tile for tile in tiles if builder.offers(tile.kernel)]
