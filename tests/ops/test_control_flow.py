@@ -46,7 +46,7 @@ def fibonacci():
 def test_a_loop_runs_as_often_as_the_data_says():
     samples = [(count, [0, 2], [1, 1]) for count in (0, 1, 10)]
     assert results_of(fibonacci(), *samples) == [[[0, 2], [1, 1]], [[1, 1], [1, 3]], [[55, 123], [89, 199]]]
-    assert_matches_oracle(fibonacci(), [ints(0, [0, 2], [1, 1]), ints(1, [0, 2], [1, 1])][:1])
+    assert_matches_oracle(fibonacci(), [ints(*sample) for sample in samples])
 
 
 @RUNNERS

@@ -6,7 +6,9 @@ with a channel for each unit, and the newest features are its last rows.
 
 from typing import Any
 
-from kernlet.graph import Node, Shape, Tensor
+import numpy as np
+
+from kernlet.graph import Node, Quantization, Shape, Tensor
 from kernlet.lowering.assigning import new_state
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.copying import emit_copy
@@ -27,7 +29,11 @@ def lower_svdf(builder: Builder, node: Node) -> None:
     frame_bytes = filters * state.dtype.itemsize
     emit_copy(builder, region.part(frame_bytes, region.size - frame_bytes), region.part(0, region.size - frame_bytes))
     by_rank = _reordered(feature_weights, units, (1, 0, 2), feature_weights.shape)
-    features = compose("FULLY_CONNECTED", source, by_rank, like=state, **_rounding(source, feature_weights, state))
+    centered = state.derive(quantization=state.quantization and Quantization.of(state.scale))
+    features = compose("FULLY_CONNECTED", source, by_rank, like=centered, **_rounding(source, feature_weights, state))
+    if state.zero_point:  # added to plain integers, which wrap as the definition asks
+        plain = tensor_at(builder, builder.place(features), features, quantization=None)
+        features = compose("ADD", plain, np.array(state.zero_point, state.dtype))
     newest = View.of(builder, history, (batches, memory, filters)).along(1, range(memory - 1, memory))
     copy_view(builder, View.of(builder, features, newest.shape), newest)
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from kernlet.graph import Array, Node, Shape
 from kernlet.ops.base import Operator, Values, defines, require, require_rank, require_same_type
+from kernlet.ops.curves import logistic
 from kernlet.ops.recurrent import (
     FLOAT_WEIGHTS,
-    logistic,
     real_product,
     require_activation,
     require_operand,

@@ -16,12 +16,12 @@ from kernlet.ops.base import (
     require_rank,
     require_same_type,
 )
+from kernlet.ops.curves import logistic
 from kernlet.ops.elementwise import compute, stored_as
 from kernlet.ops.fixed_point import WIDE_SHIFT_LIMIT, Factor, rescale, rescale_wide, saturate, to_factor
 from kernlet.ops.recurrent import (
     FLOAT_WEIGHTS,
     integer_product,
-    logistic,
     real_product,
     require_activation,
     require_operand,

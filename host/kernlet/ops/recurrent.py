@@ -52,7 +52,3 @@ def integer_product(rows: Array, like: Tensor, weights: Array) -> Array:
 
 def within_32_bits(sums: Array) -> Array:
     return np.asarray(np.clip(sums, INT32.min, INT32.max))
-
-
-def logistic(values: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(-values)))

@@ -14,7 +14,7 @@ from kernlet.ops.base import (
     require_same_type,
 )
 from kernlet.ops.elementwise import centered, stored_as
-from kernlet.ops.fixed_point import Factor, activate, activation_range, dequantize, rescale, to_factor
+from kernlet.ops.fixed_point import Factor, activate, activation_range, dequantize, rescale, saturate, to_factor
 from kernlet.ops.recurrent import (
     FLOAT_WEIGHTS,
     integer_product,
@@ -82,6 +82,8 @@ class Svdf(Operator):
             history = remember(real_product(values[0], feature_weights, values[FEATURE_WEIGHTS]))
             return [activate(unit_sums(history * dequantize(values[TIME_WEIGHTS], time_weights)), node)]
         sums = within_32_bits(integer_product(values[0], source, values[FEATURE_WEIGHTS]))
-        history = remember(stored_as(rescale(sums, factor_between(source, feature_weights, state)), state))
+        # TFLM saturates before it adds the zero point, and lets that sum wrap. Its results depend on it.
+        features = saturate(rescale(sums, factor_between(source, feature_weights, state)), state.dtype)
+        history = remember(features.astype(np.int64) + state.zero_point)
         sums = within_32_bits(unit_sums(centered(history, state) * values[TIME_WEIGHTS]))
         return [stored_as(rescale(sums, factor_between(state, time_weights, node.output)), node.output)]
