@@ -1,13 +1,17 @@
 """Runs a model on an emulated core, and compares each layer with the simulator."""
 
 import base64
+import ctypes
 import socket
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import msgspec
 
 import kernlet
 from kernlet.device.boards import find_board
+from kernlet.device.build_cache import compile_objects, link
 from kernlet.device.firmware import BuildOptions, build_firmware
 from kernlet.device.qemu_link import QemuLink
 from support.checks import assert_verified, samples_for
@@ -71,8 +75,31 @@ class QuickQemuDevice(kernlet.Device):
         self._memory.close()
 
 
+@cache
+def _alignment_library():
+    objects = compile_objects(["cc"], ["-O2", "-fPIC", *STRICT], [Path(__file__).with_name("alignment_hook.c")])
+    return ctypes.CDLL(link(["cc"], ["-shared"], objects, "alignment_hook.so"))
+
+
+@contextmanager
+def aligned_only(image, board, measure, build):
+    """No emulated RISC-V faults on an unaligned access, as real ones may, so a native hook watches each access."""
+    from unicorn import UC_HOOK_MEM_READ, UC_HOOK_MEM_WRITE
+    from unicorn.unicorn_py3.unicorn import uclib
+
+    from kernlet.device.unicorn_link import UnicornLink
+
+    emulator = UnicornLink(build_firmware(image, board, build), measure)
+    unaligned, hook = ctypes.c_uint64(), ctypes.c_size_t()
+    watch = (UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, _alignment_library().note_unaligned, ctypes.byref(unaligned))
+    assert uclib.uc_hook_add(emulator.core._uch, ctypes.byref(hook), *watch, 1, 0) == 0
+    with kernlet.Device(image, board, emulator, measure=measure) as device:
+        yield device
+    assert not unaligned.value, f"an unaligned access at {unaligned.value:#x}"
+
+
 def open_core(image, cpu, compiler=None, level="-O2", portable=False, emulator=None, measure=False):
-    """Arm cores run in QEMU, because Unicorn lets an unaligned LDRD or LDM pass. Warnings are errors."""
+    """For a `with`. Arm cores run in QEMU, because Unicorn lets an unaligned LDRD or LDM pass. Warnings are errors."""
     board = msgspec.structs.replace(find_board(BOARD_OF_CORE[cpu]), cpu=cpu, stack_bytes=32768)
     emulator = emulator or ("unicorn" if board.is_riscv else "qemu")
     need_emulator(board, emulator)
@@ -80,6 +107,8 @@ def open_core(image, cpu, compiler=None, level="-O2", portable=False, emulator=N
     build = BuildOptions(compiler, level, portable, flags=tuple(STRICT))
     if emulator == "qemu":
         return QuickQemuDevice(image, board, measure, build)
+    if board.is_riscv:
+        return aligned_only(image, board, measure, build)
     return kernlet.Device(image, board, emulator=emulator, measure=measure, build=build)
 
 

@@ -7,8 +7,11 @@ from typing import Annotated
 import typer
 
 import kernlet
+from kernlet.cli.boards import boards_command
+from kernlet.cli.build import build_command
 from kernlet.cli.compile import compile_command, export_command
 from kernlet.cli.console import BAD_INPUT, print_problem
+from kernlet.cli.flash import flash_command
 from kernlet.cli.inspect import inspect_command
 from kernlet.cli.profile import profile_command
 from kernlet.cli.run import run_command
@@ -21,6 +24,9 @@ app.command("run")(run_command)
 app.command("verify")(verify_command)
 app.command("profile")(profile_command)
 app.command("export")(export_command)
+app.command("build")(build_command)
+app.command("flash")(flash_command)
+app.command("boards")(boards_command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -16,6 +16,7 @@ from kernlet.cli.arguments import (
     open_image,
 )
 from kernlet.cli.console import print_line
+from kernlet.device.manifest import read_manifest
 from kernlet.errors import UsageError
 from kernlet.image.export import export
 from kernlet.image.image import Image
@@ -25,6 +26,10 @@ def compile_command(
     model: ModelPath,
     output: Annotated[Path, typer.Option("-o", "--output", help="A .kimg to keep, or a .bin or .hex to flash.")],
     address: Annotated[str, typer.Option(metavar="0x...", help="Where a .hex puts the payload.")] = "0",
+    manifest: Annotated[
+        Path | None,
+        typer.Option("--for", metavar="MANIFEST", help="Stay within the firmware that `kernlet build` described."),
+    ] = None,
     cpu: CpuName = None,
     board: BoardName = None,
     optimize: Optimize = None,
@@ -32,7 +37,13 @@ def compile_command(
     max_iterations: MaxIterations = None,
 ) -> None:
     """Compile a model into an image."""
-    image = open_image(model, chosen_options(cpu, optimize, input_shapes, max_iterations, board))
+    chosen = chosen_options(cpu, optimize, input_shapes, max_iterations, board)
+    if manifest is None:
+        image = open_image(model, chosen)
+    else:
+        firmware = read_manifest(manifest)
+        image = open_image(model, {"cpu": firmware.cpu, **chosen, "kernels": firmware.kernels})
+        firmware.require_fit(image)
     image.save(output, _address(address))
     _print_summary(output, image)
 

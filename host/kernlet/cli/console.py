@@ -2,12 +2,13 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn, TypeVar
 
 import typer
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress, track
 from rich.table import Table
 from rich.text import Text
 
@@ -67,3 +68,11 @@ def _cell(value: str | int | Text) -> Text:
 def with_progress(items: Sequence[_Item], description: str) -> Iterable[_Item]:
     """Shows a bar on a terminal, and nothing elsewhere."""
     return track(items, description, console=_console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the fraction done. Until its first call, the bar only pulses."""
+    with Progress(console=_console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda fraction: bar.update(task, total=1.0, completed=fraction)

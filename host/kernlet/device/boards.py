@@ -85,6 +85,11 @@ class Flashing(_Table, frozen=True):
     openocd_script: _Word | None = None
     drive_label: _Word | None = None
 
+    def tools(self) -> dict[str, str]:
+        """The setting of each that is offered, in the order of preference."""
+        settings = {"pyocd": self.pyocd_target, "openocd": self.openocd_script, "drive": self.drive_label}
+        return {tool: setting for tool, setting in settings.items() if setting}
+
 
 class Board(_Table, frozen=True, kw_only=True):
     path: Path  # of its file; not a key
@@ -123,6 +128,12 @@ class Board(_Table, frozen=True, kw_only=True):
     def arena_bytes(self) -> int:
         """The RAM that is left for a model."""
         return self.ram.bytes - self.stack_bytes - VARIABLE_BYTES
+
+    def emulators(self) -> list[str]:
+        """The default comes first."""
+        if not self.emulation:
+            return []
+        return list(dict.fromkeys([self.emulation.default, *(["qemu"] if self.emulation.qemu_machine else [])]))
 
     def family_sources(self) -> list[Path]:
         found = (sorted((folder / self.family).glob("*.[cS]")) for folder in (self.path.parent, BOARDS_FOLDER))

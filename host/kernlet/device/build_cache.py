@@ -21,11 +21,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("KERNLET_CACHE") or user_cache_path("kernlet")).absolute()
 
 
-def run_tool(command: Sequence[str | Path]) -> str:
+def run_tool(command: Sequence[str | Path], folder: Path | None = None) -> str:
     """What it printed. Raises ToolError if it is missing, fails or hangs."""
     try:
         done = subprocess.run(
             command,
+            cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -4,17 +4,12 @@ from importlib.util import find_spec
 
 from kernlet.device.boards import Board
 from kernlet.device.firmware import BuildOptions, build_firmware
-from kernlet.device.link import Link, SerialLink, find_port
+from kernlet.device.link import Link, open_port
 from kernlet.device.qemu_link import QemuLink
 from kernlet.errors import ToolError, UsageError
 from kernlet.image.image import Image
 
 EMULATORS = ("unicorn", "qemu")
-AUTOMATIC_PORT = "auto"
-
-
-def open_port(board: Board, port: str | None) -> Link:
-    return SerialLink(find_port(board) if port in (None, AUTOMATIC_PORT) else str(port), board.serial.baud)
 
 
 def connect(
@@ -28,7 +23,6 @@ def connect(
     if port is None and not emulator and board.emulation:
         emulator = board.emulation.default
     if not emulator:
-        board.require_fit(image, firmware_bytes=0)
         return open_port(board, port)
     if emulator == "qemu":
         return QemuLink(build_firmware(image, board, build), measure)

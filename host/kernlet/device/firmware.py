@@ -17,6 +17,7 @@ from kernlet.device.boards import BOARDS_FOLDER, VARIABLE_BYTES, Board
 from kernlet.device.build_cache import compile_objects, generated_file, link
 from kernlet.device.fit import require_kernels
 from kernlet.device.toolchains import Toolchain, find_toolchain
+from kernlet.image.hexfile import to_intel_hex
 from kernlet.image.image import Image
 from kernlet.native import pack, sizeof
 
@@ -55,6 +56,9 @@ class Executable:
     def flash_bytes(self) -> int:
         return sum(map(len, self.contents.values()))
 
+    def intel_hex(self) -> bytes:
+        return to_intel_hex(self.contents)
+
 
 @dataclass(frozen=True)
 class Firmware:
@@ -83,8 +87,6 @@ def build_firmware(image: Image, board: Board, options: BuildOptions | None = No
     options = options or BuildOptions()
     kernels = tuple(sorted(image.kernels if options.kernels is None else options.kernels))
     require_kernels(image, "the firmware", kernels)
-    if image.arena_bytes > board.arena_bytes:
-        board.require_fit(image)
     toolchain = find_toolchain(board.cpu, options.compiler)
     linker = _Linker(board, toolchain, _compile(board, toolchain, kernels, options))
     # The slots' addresses are data, so the size that the first link finds holds for the second.

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from kernlet.errors import DeviceError
 from kernlet.image.image import Image
+from kernlet.native import lib
 
 
 def require_room(image: Image, place: str, arena_bytes: int, payload_bytes: int) -> None:
@@ -33,3 +34,11 @@ def require_kernels(image: Image, place: str, kernels: Collection[str]) -> None:
             "compile with --for and that firmware's manifest, or flash new firmware (--all-kernels takes any model)"
         )
         raise DeviceError("\n  ".join([f"{place} lacks kernels that {image.source.name} needs", *lines, advice]))
+
+
+def require_format(place: str, payload_format: int) -> None:
+    if payload_format != lib.KL_FORMAT_VERSION:
+        raise DeviceError(
+            f"{place} reads payload format {payload_format}, and this kernlet writes {lib.KL_FORMAT_VERSION}: "
+            "use the release that built it, or flash new firmware"
+        )

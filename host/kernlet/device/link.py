@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import serial
 from serial.tools.list_ports import comports
+from serial.tools.list_ports_common import ListPortInfo
 
 from kernlet.device.boards import Board
 from kernlet.errors import DeviceError
@@ -64,10 +65,17 @@ class SerialLink(Link):
         return DeviceError(f"lost {self.name} ({error}): check the cable, and that no other program uses the port")
 
 
-def find_port(board: Board) -> str:
-    """The one USB serial port that may be this board's."""
-    vendor = board.serial.usb_vendor
-    ports = sorted(port.device for port in comports() if port.vid is not None and vendor in (None, port.vid))
+def open_port(board: Board, port: str | None) -> Link:
+    """Without a port, or with "auto", the only one that may be this board's."""
+    return SerialLink(_find_port(board) if port in (None, "auto") else str(port), board.serial.baud)
+
+
+def usb_ports(board: Board) -> list[ListPortInfo]:
+    return [port for port in comports() if port.vid is not None and board.serial.usb_vendor in (None, port.vid)]
+
+
+def _find_port(board: Board) -> str:
+    ports = sorted(port.device for port in usb_ports(board))
     if not ports:
         raise DeviceError(f"found no serial port of a {board.name}: plug it in, or give --port; {_present_ports()}")
     if len(ports) > 1:

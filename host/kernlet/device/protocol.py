@@ -10,11 +10,13 @@ from cobs import cobs
 
 from kernlet.device.link import Link
 from kernlet.errors import DeviceError
+from kernlet.image.image import Image
 from kernlet.native import KERNEL_NAMES, lib, pack, sizeof, unpack
 
 FIRST_WAIT_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 2.0
 PATIENCE_SECONDS = 10.0  # for a request that gives the board no work
+RESETS_SURVIVED = 3  # in a row
 
 _LONGEST_FRAME = 256
 _REPLY_BYTES = sizeof("kl_reply")
@@ -45,6 +47,11 @@ def decode_frame(encoded: bytes) -> bytes | None:
         return None
     message, checksum = decoded[:-4], decoded[-4:]
     return message if message and zlib.crc32(message).to_bytes(4, "little") == checksum else None
+
+
+def holds(hello: Any, image: Image) -> bool:
+    """Whether the agent that sent this kl_hello has loaded the image."""
+    return bool((hello.checksum, hello.payload_bytes) == (image.header.checksum, len(image.payload)))
 
 
 class Session:

@@ -67,7 +67,7 @@ class Image:
         elif suffix == ".bin":
             write_file(path, self.payload)
         elif suffix == ".hex":
-            write_file(path, to_intel_hex(self.payload, address))
+            write_file(path, to_intel_hex({address: self.payload}))
         else:
             raise UsageError(f"cannot tell what to write as {path}: end its name with .kimg, .bin or .hex")
 

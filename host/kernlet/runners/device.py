@@ -9,8 +9,9 @@ from kernlet.compiler import compile_source
 from kernlet.device.boards import DEFAULT_BOARD, Board, find_board
 from kernlet.device.connect import connect
 from kernlet.device.firmware import BuildOptions
+from kernlet.device.fit import require_format, require_room
 from kernlet.device.link import Link
-from kernlet.device.protocol import BoardWasReset, Reply, Session
+from kernlet.device.protocol import RESETS_SURVIVED, BoardWasReset, Reply, Session, holds
 from kernlet.errors import DeviceError, KernletWarning, UsageError
 from kernlet.files import PathLike
 from kernlet.frontends.source import Model, open_source
@@ -19,7 +20,6 @@ from kernlet.native import describe_status, lib
 from kernlet.options import Options
 from kernlet.runners.base import Machine
 
-_RESETS_SURVIVED = 3  # in one request
 _JOURNAL_REQUESTS = 4096
 _SECONDS_PER_OPERATION = 2e-5  # a float multiply-accumulate in software on a Cortex-M0 at 16 MHz, with room to spare
 _LONGEST_RUN_SECONDS = 3600
@@ -125,16 +125,18 @@ class Device(Machine):
         self._is_finished = reply.step >= self.image.header.step_count
 
     def _greet(self) -> None:
-        hello, header = self._session.open(), self.image.header
-        if (hello.checksum, hello.payload_bytes) != (header.checksum, header.payload_bytes):
-            held = "another model" if hello.payload_bytes else f"no model ({describe_status(hello.load_status)})"
-            name = self.image.source.name
-            swap = ", and --model-only to keep the firmware" if hello.slot_bytes >= header.payload_bytes else ""
-            raise DeviceError(
-                f"the board on {self.link.name} holds {held}, not {name} as compiled for {self.image.options.cpu} and "
-                f"{self.image.options.optimize}: run `kernlet flash {name} --board {self.board.name}` with the same "
-                f"options{swap}"
-            )
+        hello, image = self._session.open(), self.image
+        if holds(hello, image):
+            return
+        place = f"the board on {self.link.name}"
+        require_format(place, hello.format_version)
+        require_room(image, place, hello.arena_bytes, self.board.flash.bytes)
+        held = "another model" if hello.payload_bytes else f"no model ({describe_status(hello.load_status)})"
+        swap = ", and --model-only to keep the firmware" if hello.slot_bytes >= len(image.payload) else ""
+        raise DeviceError(
+            f"{place} holds {held}, not {image.source.name} as compiled for {image.options.cpu} and "
+            f"{image.options.optimize}: run `kernlet flash` with the same model and options{swap}"
+        )
 
     def _change(self, request: _Request) -> Reply:
         if self._is_finished and request.command != lib.KL_COMMAND_RUN:
@@ -151,7 +153,7 @@ class Device(Machine):
     def _ask(self, request: _Request) -> Reply:
         if not self._close.alive:
             raise UsageError("the device is closed")
-        for _ in range(1 + _RESETS_SURVIVED):
+        for _ in range(1 + RESETS_SURVIVED):
             try:
                 if self._is_lost:
                     self._restore()
@@ -159,7 +161,7 @@ class Device(Machine):
             except BoardWasReset:
                 self._is_lost = True
         raise DeviceError(
-            f"the board on {self.link.name} was reset {1 + _RESETS_SURVIVED} times in a row: "
+            f"the board on {self.link.name} was reset {1 + RESETS_SURVIVED} times in a row: "
             "check its power supply, and any watchdog"
         )
 

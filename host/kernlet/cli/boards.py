@@ -1,0 +1,50 @@
+"""`kernlet boards`."""
+
+from kernlet.cli.arguments import AsJson
+from kernlet.cli.console import print_json, print_line, print_table
+from kernlet.device.boards import Board, all_boards
+
+
+def boards_command(as_json: AsJson = False) -> None:
+    """List the boards, and how far each has been tested."""
+    facts = list(map(_facts, all_boards()))
+    if as_json:
+        print_json(facts)
+        return
+    rows = [
+        (
+            board.name,
+            board.cpu,
+            board.flash.bytes // 1024,
+            board.ram.bytes // 1024,
+            ", ".join(board.emulators()) or "-",
+            ", ".join(_tools(board)) or "-",
+            _tested(board),
+        )
+        for board in all_boards()
+    ]
+    print_table(("board", "cpu", "flash KB", "RAM KB", "emulator", "flashed by", "tested"), rows)
+    print_line("\nNone has been run on hardware. For a board of your own, give --board a .toml file.")
+
+
+def _tools(board: Board) -> list[str]:
+    return list(board.flashing.tools()) if board.flashing else []
+
+
+def _tested(board: Board) -> str:
+    return "emulated" if board.emulation else "only built"
+
+
+def _facts(board: Board) -> dict[str, object]:
+    return {
+        "name": board.name,
+        "title": board.title,
+        "cpu": board.cpu,
+        "flash_bytes": board.flash.bytes,
+        "ram_bytes": board.ram.bytes,
+        "arena_bytes": board.arena_bytes,
+        "emulators": board.emulators(),
+        "flashers": _tools(board),
+        "tested": _tested(board),
+        "file": str(board.path),
+    }

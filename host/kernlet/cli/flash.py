@@ -1,0 +1,67 @@
+"""`kernlet flash`."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kernlet.cli.arguments import InputShapes, MaxIterations, ModelPath, Optimize, Port, chosen_options, open_image
+from kernlet.cli.build import AllKernels, RequiredBoard, build_and_report
+from kernlet.cli.console import print_line, progress_bar
+from kernlet.device.boards import Board, find_board
+from kernlet.device.flashers import choose_flasher
+from kernlet.device.link import open_port
+from kernlet.device.update import update_model
+from kernlet.errors import UsageError
+from kernlet.image.image import Image
+
+
+def flash_command(
+    model: ModelPath,
+    board: RequiredBoard,
+    model_only: Annotated[
+        bool, typer.Option("--model-only", help="Keep the firmware, and send the model over the serial port.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print what would be done, and touch no board.")] = False,
+    all_kernels: AllKernels = False,
+    tool: Annotated[
+        str | None, typer.Option(metavar="pyocd|openocd|drive", help="[default: the board's first that is installed]")
+    ] = None,
+    probe: Annotated[str | None, typer.Option(metavar="SERIAL", help="The debug probe, if there are several.")] = None,
+    drive: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where the board's drive is mounted.")] = None,
+    port: Port = None,
+    optimize: Optimize = None,
+    input_shapes: InputShapes = None,
+    max_iterations: MaxIterations = None,
+) -> None:
+    """Program a board with firmware and a model, or replace only the model."""
+    if model_only and (all_kernels or tool or probe or drive):
+        raise UsageError("--model-only keeps the firmware, so it takes no --all-kernels, --tool, --probe or --drive")
+    found = find_board(board)
+    image = open_image(model, chosen_options(None, optimize, input_shapes, max_iterations), board)
+    if model_only:
+        _update(image, found, port, dry_run)
+        return
+    flasher = choose_flasher(found, tool, probe, port, drive)
+    executable = build_and_report(image, found, all_kernels).with_model()
+    if dry_run:
+        print_line(f"would {flasher.describe()}")
+        return
+    with progress_bar("flashing") as progress:
+        flasher.write(executable, image, progress)
+    print_line(f"flashed and checked {found.name}; next, try `kernlet verify {model} --board {board} --port auto`")
+
+
+def _update(image: Image, board: Board, port: str | None, dry_run: bool) -> None:
+    name = image.source.name
+    if dry_run:
+        board.require_fit(image, firmware_bytes=0)
+        line = port or f"the serial port of the {board.name}"
+        print_line(
+            f"would send {name}, {len(image.payload):,} bytes, over {line} into the spare slot, and switch to it"
+        )
+        return
+    with closing(open_port(board, port)) as link, progress_bar("sending") as progress:
+        was_sent = update_model(link, image, progress)
+    print_line(f"the board on {link.name} {'now' if was_sent else 'already'} holds {name}")

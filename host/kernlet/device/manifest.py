@@ -1,0 +1,63 @@
+"""What a built firmware can take, kept as JSON so that a retrained model can be made to suit boards in the field."""
+
+import msgspec
+
+from kernlet.device.firmware import Firmware
+from kernlet.device.fit import require_format, require_kernels, require_room
+from kernlet.errors import UsageError
+from kernlet.files import PathLike, read_file
+from kernlet.image.image import Image
+from kernlet.native import lib
+
+MANIFEST_FORMAT = 1
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    """Keys that it does not know are ignored, so that a later release may add some within this format."""
+
+    format: int
+    board: str
+    cpu: str
+    payload_format: int
+    kernels: tuple[str, ...]
+    arena_bytes: int
+    slot_bytes: int  # the largest payload
+    slots: int  # with just one, the model changes only with the firmware
+
+    @classmethod
+    def of(cls, firmware: Firmware) -> "Manifest":
+        board, slots = firmware.board, firmware.slots
+        return cls(
+            format=MANIFEST_FORMAT,
+            board=board.name,
+            cpu=board.cpu,
+            payload_format=lib.KL_FORMAT_VERSION,
+            kernels=firmware.kernels,
+            arena_bytes=board.arena_bytes,
+            slot_bytes=slots.payload_bytes,
+            slots=2 if slots.second else 1,
+        )
+
+    def encode(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+    def require_fit(self, image: Image) -> None:
+        place = f"the firmware for {self.board}"
+        require_kernels(image, place, self.kernels)
+        require_room(image, place, self.arena_bytes, self.slot_bytes)
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def read_manifest(path: PathLike) -> Manifest:
+    text = read_file(path)
+    try:
+        if (version := msgspec.json.decode(text, type=_Version).format) != MANIFEST_FORMAT:
+            raise UsageError(f"{path} is a manifest of format {version}, and this kernlet reads {MANIFEST_FORMAT}")
+        manifest = msgspec.json.decode(text, type=Manifest)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not a manifest from `kernlet build`: {error}") from None
+    require_format(f"the firmware of {path}", manifest.payload_format)
+    return manifest
