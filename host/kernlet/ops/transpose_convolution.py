@@ -15,9 +15,8 @@ from kernlet.ops.weighted import (
     input_of,
     require_weighted,
 )
-from kernlet.ops.window import WindowAxis
+from kernlet.ops.window import WINDOW_LIMIT, WindowAxis
 
-_MOST_TAPS = 0xFFFF
 _MOST_PHASES = 1024  # each is a convolution of its own
 
 
@@ -38,7 +37,7 @@ def forward_axes(node: Node) -> tuple[WindowAxis, WindowAxis]:
     def along(axis: int, stride: int) -> WindowAxis:
         size, taps = shape[axis], filter_of(node).shape[axis]
         require(stride > 0, f"the stride must be positive, not {stride}")
-        require(taps <= _MOST_TAPS, f"the filter size must be from 1 to {_MOST_TAPS}, not {taps}")
+        require(taps <= WINDOW_LIMIT, f"the filter size must be from 1 to {WINDOW_LIMIT}, not {taps}")
         total = max((size - 1) // stride * stride + taps - size, 0) if padding == "SAME" else 0
         return WindowAxis(size, input_of(node).shape[axis], taps, stride, 1, total // 2)
 

@@ -15,6 +15,8 @@ from kernlet.ops.fixed_point import (
     to_factor,
 )
 
+WEIGHTED_OPERATORS = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV", "BATCH_MATMUL")
+
 _MOST_PRODUCTS = 1 << 20  # in one sum, so that float64 adds those of 16-bit integers exactly
 
 

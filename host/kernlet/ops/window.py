@@ -8,7 +8,7 @@ import numpy as np
 from kernlet.graph import Array, Node, Shape
 from kernlet.ops.base import require, require_rank
 
-_MOST = 0xFFFF
+WINDOW_LIMIT = 0xFFFF  # of taps, strides, spans and padding
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,9 @@ def window_of(node: Node, height: int, width: int) -> Window:
 
 def _axis(size: int, taps: int, stride: int, dilation: int, padding: str | tuple[int, int]) -> WindowAxis:
     for role, value in (("filter size", taps), ("stride", stride), ("dilation", dilation)):
-        require(0 < value <= _MOST, f"the {role} must be from 1 to {_MOST}, not {value}")
+        require(0 < value <= WINDOW_LIMIT, f"the {role} must be from 1 to {WINDOW_LIMIT}, not {value}")
     span = (taps - 1) * dilation + 1
-    require(span <= _MOST, f"the dilated filter spans {span}, past the limit of {_MOST}")
+    require(span <= WINDOW_LIMIT, f"the dilated filter spans {span}, past the limit of {WINDOW_LIMIT}")
     if isinstance(padding, str):
         require(padding in ("SAME", "VALID"), f"the padding {padding} is unknown")
         total = max((size - 1) // stride * stride + span - size, 0) if padding == "SAME" else 0

@@ -3,13 +3,21 @@
 from collections.abc import Callable
 
 from kernlet.graph import Graph
+from kernlet.passes.fold_affine import fold_affine
 from kernlet.passes.fold_constants import fold_constants
+from kernlet.passes.fold_dilation import fold_dilation
+from kernlet.passes.fold_padding import fold_padding
+from kernlet.passes.keep_weights_packed import keep_weights_packed
 from kernlet.passes.order_for_memory import order_for_memory
 from kernlet.passes.remove_dead_channels import remove_dead_channels
 from kernlet.passes.remove_dead_nodes import remove_dead_nodes
 
 PASSES: tuple[Callable[[Graph], None], ...] = (
+    keep_weights_packed,
     fold_constants,
+    fold_dilation,
+    fold_padding,
+    fold_affine,
     remove_dead_channels,
     order_for_memory,
 )

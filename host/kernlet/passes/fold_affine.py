@@ -1,0 +1,74 @@
+"""Folds float arithmetic with a constant for each channel, such as a BatchNorm, into the layer before it."""
+
+import numpy as np
+
+from kernlet.graph import Array, Graph, Node, Tensor
+from kernlet.ops.fixed_point import activation
+from kernlet.ops.weighted import (
+    bias_of,
+    bias_position,
+    channel_axis,
+    filter_of,
+    has_constant_weights,
+)
+from kernlet.passes.sequences import RESHAPES
+
+_LAYERS = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV")
+
+
+def fold_affine(graph: Graph) -> None:
+    consumers, outputs, folded = graph.consumers(), set(graph.outputs), set()
+    for layer in graph.nodes:
+        if layer.op not in _LAYERS or layer.output.dtype != np.float32 or not has_constant_weights(layer):
+            continue
+        # Scaling a shared or a packed filter would cost flash.
+        may_scale = filter_of(layer).dtype == np.float32 and len(consumers.get(filter_of(layer), ())) == 1
+        path = [layer]  # and the reshapes after it
+        while activation(layer) == "NONE" and path[-1].output not in outputs and len(consumers[path[-1].output]) == 1:
+            tensor = path[-1].output
+            user = consumers[tensor][0]
+            if user.op in RESHAPES and user.output.shape[-1:] == tensor.shape[-1:]:
+                path.append(user)
+            elif (terms := _affine_terms(user, tensor)) and _absorb(layer, *terms, may_scale):
+                for node in path:
+                    node.output.origin = None
+                path[-1].outputs = user.outputs
+                layer.options["fused_activation_function"] = activation(user)
+                layer.layers = tuple(sorted({*layer.layers, *user.layers}))
+                folded.add(user)
+            else:
+                break
+    graph.nodes = [node for node in graph.nodes if node not in folded]
+
+
+def _affine_terms(node: Node, tensor: Tensor) -> tuple[Array, Array] | None:
+    """The scale and the offset, if the node gives scale * tensor + offset with constants along the last axis."""
+    if node.op not in ("ADD", "SUB", "MUL", "DIV") or node.output.shape != tensor.shape:
+        return None
+    is_first = node.operands[0] is tensor
+    other = node.input(1 if is_first else 0)
+    if other.data is None or other.shape[-1:] not in ((), (other.size,)) or (node.op == "DIV" and not is_first):
+        return None
+    values = other.data.astype(np.float64).ravel()
+    ones, zeros = np.ones_like(values), np.zeros_like(values)
+    if node.op == "SUB":
+        return (ones, -values) if is_first else (-ones, values)
+    with np.errstate(divide="ignore"):
+        return (ones, values) if node.op == "ADD" else (values if node.op == "MUL" else 1 / values, zeros)
+
+
+def _absorb(layer: Node, scale: Array, offset: Array, may_scale: bool) -> bool:
+    """False, with nothing changed, if a weight would not be finite or the filter cannot take the scale."""
+    weights, scales = filter_of(layer), bool((scale != 1).any())
+    if scales and not may_scale:
+        return False
+    with np.errstate(all="ignore"):
+        bias = (bias_of(layer) * scale + offset).astype(np.float32)
+        if scales:
+            along = [-1 if axis == channel_axis(layer) else 1 for axis in range(weights.rank)]
+            weights = weights.derive(data=(weights.value * scale.reshape(along)).astype(np.float32))
+    if not (np.isfinite(bias).all() and np.isfinite(weights.value).all()):
+        return False
+    layer.operands = [*layer.operands[: bias_position(layer)], Tensor.constant("bias", bias)]
+    layer.operands[1] = weights
+    return True

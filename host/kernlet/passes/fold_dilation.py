@@ -1,0 +1,63 @@
+"""Turns SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND around a convolution back into the dilation that they stand for."""
+
+from kernlet.graph import Graph, Node, Tensor
+from kernlet.ops.blocks import blocks_of
+from kernlet.ops.convolution import convolution_window
+from kernlet.ops.window import WINDOW_LIMIT
+from kernlet.passes.sequences import RESHAPES, Neighbor, bypass, feeder_of, reshape
+
+
+def fold_dilation(graph: Graph) -> None:
+    consumers = graph.consumers()
+    sole_users = {tensor: users[0] for tensor, users in consumers.items() if len(users) == 1}
+    for tensor in graph.outputs:
+        sole_users.pop(tensor, None)
+    producers = graph.producers()
+    for node in list(graph.nodes):
+        if node.op in ("CONV_2D", "DEPTHWISE_CONV_2D"):
+            split = feeder_of(node.input(), producers)
+            if split and split.node.op == "SPACE_TO_BATCH_ND" and (tail := _tail(node, split, sole_users)):
+                _fold(graph, node, split, tail)
+
+
+def _tail(convolution: Node, split: Neighbor, sole_users: dict[Tensor, Node]) -> list[Node]:
+    """The nodes from the convolution to the BATCH_TO_SPACE_ND that undoes the split, or none."""
+    tail: list[Node] = []
+    tensor = convolution.output
+    while (user := sole_users.get(tensor)) and user.output.quantization == tensor.quantization:
+        tail.append(user)
+        if user.op == "BATCH_TO_SPACE_ND":
+            has_same_axes = split.lift(tensor.shape, 1) == convolution.output.shape
+            return tail if has_same_axes and blocks_of(user)[0] == blocks_of(split.node)[0] else []
+        if user.op not in RESHAPES:
+            break
+        tensor = user.output
+    return []
+
+
+def _fold(graph: Graph, convolution: Node, split: Neighbor, tail: list[Node]) -> None:
+    source, result, window = split.node.input(), tail[-1].output, convolution_window(convolution)
+    (block, margins), (_, crops) = blocks_of(split.node), blocks_of(tail[-1])
+    if len(block) > source.rank - 2 or source.quantization != split.node.output.quantization:
+        return
+    if window.is_padded or not source.size or not result.size or source.is_variable:
+        return
+    steps = split.lift([1, *block, 1], 1)[1:3]
+    uncropped = [(before - first, after - last) for (before, after), (first, last) in zip(margins, crops, strict=True)]
+    padding = split.lift(uncropped, (0, 0))[1:3]
+    for axis, step, ends in zip((window.rows, window.columns), steps, padding, strict=True):
+        if axis.stride != 1 or min(ends) < 0 or max(*ends, axis.span * step, axis.dilation * step) > WINDOW_LIMIT:
+            return
+    bypass(graph, convolution, split)
+    convolution.options |= {
+        "padding": padding,
+        "dilation_h_factor": window.rows.dilation * steps[0],
+        "dilation_w_factor": window.columns.dilation * steps[1],
+    }
+    convolution.layers += tuple(layer for node in tail for layer in node.layers)
+    graph.nodes = [node for node in graph.nodes if node not in tail]
+    if split.unit_axis is None:
+        convolution.outputs = [result]
+    else:
+        convolution.outputs = [result.derive(shape=split.lift(result.shape, 1))]
+        graph.nodes.insert(graph.nodes.index(convolution) + 1, reshape(convolution.output, result, tail[-1].layers))

@@ -1,0 +1,50 @@
+"""Converters write a 1-D convolution as a 2-D one between reshapes. This lets passes see through them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from kernlet.graph import Graph, Node, Tensor
+
+RESHAPES = ("RESHAPE", "EXPAND_DIMS", "SQUEEZE")
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Neighbor:
+    """The node next to a convolution's images. If it works on sequences, they lack the images' `unit_axis`."""
+
+    node: Node
+    unit_axis: int | None = None
+
+    def lift(self, items: Sequence[_Item], filler: _Item) -> tuple[_Item, ...]:
+        """From an item for each of the neighbour's axes to one for each axis of the images."""
+        return tuple(items) if self.unit_axis is None else (*items[: self.unit_axis], filler, *items[self.unit_axis :])
+
+
+def feeder_of(images: Tensor, producers: dict[Tensor, Node]) -> Neighbor | None:
+    """What makes the images, directly or through a reshape that adds a unit axis of rows or columns."""
+    node = producers.get(images)
+    if node is None or node.op not in RESHAPES:
+        return node and Neighbor(node)
+    sequences = node.input()
+    if sequences in producers and sequences.quantization == images.quantization:
+        for axis in (1, 2):
+            if (neighbor := Neighbor(producers[sequences], axis)).lift(sequences.shape, 1) == images.shape:
+                return neighbor
+    return None
+
+
+def bypass(graph: Graph, convolution: Node, feeder: Neighbor) -> None:
+    """Gives the convolution its feeder's input, and its feeder's work."""
+    source = feeder.node.input()
+    if feeder.unit_axis is not None:
+        images = source.derive(shape=feeder.lift(source.shape, 1), is_variable=False)
+        graph.nodes.insert(graph.nodes.index(convolution), reshape(source, images, feeder.node.layers))
+        source = images
+    convolution.operands[0] = source
+    convolution.layers = tuple(sorted({*feeder.node.layers, *convolution.layers}))
+
+
+def reshape(source: Tensor, result: Tensor, layers: tuple[int, ...]) -> Node:
+    return Node("RESHAPE", [source], [result], {"new_shape": result.shape}, layers)
