@@ -30,6 +30,7 @@ class Row:
 
     layers: tuple[int, ...]  # none for an output
     title: str
+    output: int | None = None
     differences: dict[str, Difference] = field(default_factory=dict)
 
 
@@ -163,7 +164,7 @@ def _plan_probes(image: Image, graph: Graph) -> tuple[list[Row], list[_Probe]]:
             raise ImageError(f"the step map of {image.source.name} does not describe its source, at {origin}")
     for index, (info, offset) in enumerate(zip(image.outputs, image.output_offsets, strict=True)):
         probes.append(_Probe(len(rows), info.dtype, offset, info.nbytes, len(step_map.steps)))
-        rows.append(Row((), f'output {index} ("{info.name}")'))
+        rows.append(Row((), f'output {index} ("{info.name}")', index))
     return rows, probes
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -89,8 +90,8 @@ def verify_command(
         tolerance=Tolerance(rtol, atol),
         budget=Budget(_size("--max-flash", max_flash), _size("--max-ram", max_ram)),
     )
-    outcomes, targets = [], list[str | None](boards or [None])
-    for model, board in ((model, board) for model in models for board in targets):
+    outcomes = []
+    for model, board in product(models, boards or (None,)):
         outcomes.append(check.run(model, board))
         if outcomes[-1].error:
             print_problem("error", outcomes[-1].error)
@@ -139,8 +140,10 @@ def _print_outcome(outcome: Outcome) -> None:
 def _table_row(verdict: Verdict, row: Row) -> list[str | Text]:
     layers = [verdict.image.step_map.layers[layer] for layer in row.layers]
     number = "-".join(map(str, dict.fromkeys(row.layers[:1] + row.layers[-1:])))
-    what = ["+".join(layer.operator for layer in layers), layers[-1].output] if layers else [row.title, ""]
-    return [number, *what, *(_cell(row.differences[party]) for party in verdict.parties)]
+    what = [number, "+".join(layer.operator for layer in layers), layers[-1].output] if layers else ["end", "", ""]
+    if row.output is not None:
+        what[1:] = f"output {row.output}", str(verdict.image.outputs[row.output])
+    return [*what, *(_cell(row.differences[party]) for party in verdict.parties)]
 
 
 def _cell(difference: Difference) -> Text:

@@ -35,7 +35,8 @@ def read_npy(file: Path) -> Array:
 def read_npz(file: Path, inputs: Sequence[TensorInfo]) -> list[Array]:
     """Each input's array has its name, or is in0, in1, ... or arr_0, arr_1, ..., or is the only one."""
     with _reading(".npz"), np.lib.npyio.NpzFile(io.BytesIO(read_file(file, limits.DATA_BYTES))) as archive:
-        if sum(entry.file_size for entry in archive.zip.infolist()) > limits.DATA_BYTES:  # type: ignore[union-attr]
+        assert archive.zip
+        if sum(entry.file_size for entry in archive.zip.infolist()) > limits.DATA_BYTES:
             raise InputError(f"it unpacks to more than the limit of {limits.DATA_BYTES:,} bytes")
         positions = range(len(inputs))
         schemes = [[info.name for info in inputs], [f"in{i}" for i in positions], [f"arr_{i}" for i in positions]]

@@ -63,12 +63,12 @@ def _ask_for_range(info: TensorInfo) -> str:
 
 
 def _pixels(data: bytes, size: tuple[int, int], mode: str, resize: str | None) -> Array:
-    from PIL import Image, ImageOps  # slow to import, and seldom needed
+    from PIL import Image, ImageOps, UnidentifiedImageError  # slow to import, and seldom needed
 
     try:
         with warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning):
             image = ImageOps.exif_transpose(Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]))
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError("it is not a PNG or JPEG image") from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise InputError(f"the image cannot be read: {error}") from None

@@ -1,0 +1,223 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import kernlet
+from support.examples import DIGITS, DIGITS_CIRCLE, INPUTS, LABELS, digit_images
+from support.models import ModelBuilder, to_tflite
+from support.needs import need_module
+
+HOSTILE = '*/ </title><script>&"[red]\x1b[2J\x00\n#error ??/\\'
+
+
+@pytest.fixture
+def hostile(tmp_path):
+    model = ModelBuilder()
+    model.add("TRANSPOSE", [model.input((2, 3)), [1, 0]]).name = model.inputs[0].name = HOSTILE
+    (tmp_path / "hostile.tflite").write_bytes(to_tflite(model.finish()))
+    return "hostile.tflite"
+
+
+@pytest.fixture
+def unsupported(tmp_path):
+    model = ModelBuilder()
+    model.add("RFFT2D", [model.add(f"{HOSTILE} (custom)", [model.input((4,))], shape=(4,))], shape=(4,))
+    (tmp_path / "unsupported.tflite").write_bytes(to_tflite(model.finish()))
+    return "unsupported.tflite"
+
+
+def test_inspect(cli):
+    facts, image = json.loads(cli("inspect", DIGITS, "--json").out), kernlet.compile(DIGITS)
+    assert (facts["payload_bytes"], facts["arena_bytes"]) == (len(image.payload), image.arena_bytes)
+    assert facts["inputs"] == [
+        {"name": "image", "dtype": "int8", "shape": [1, 8, 8, 1], "scale": pytest.approx(1 / 255), "zero_point": -128}
+    ]
+    assert facts["operators"]["CONV_2D"] == 3
+    assert facts["macs"] == 8 * 8 * 12 * 9 + 16 * 12 * 9 + 16 * 32 * 12 + 32 * 32 * 16 + 320
+    assert all(facts["boards"].values())
+    assert "TRANSPOSE" in cli("inspect", DIGITS).out
+
+
+def test_inspect_lists_every_obstacle(cli, unsupported):
+    done = cli("inspect", unsupported)
+    assert (done.status, done.err.splitlines()[0]) == (2, "error: unsupported.tflite has 2 nodes that kernlet cannot compile")
+    done = cli("inspect", unsupported, "--json")
+    assert (done.status, [obstacle["node"] for obstacle in json.loads(done.out)["obstacles"]]) == (2, [0, 1])
+
+
+def test_compile_and_recompile(cli):
+    assert cli("compile", DIGITS, "-o", "out/a.kimg", "--board", "riscv_virt", "--input-shape", "image=1x8x8x1").status == 0
+    assert kernlet.load("out/a.kimg").options.cpu == "rv32imc"
+    assert cli("compile", "out/a.kimg", "-o", "a.bin", "--cpu", "cortex-m4").status == 0
+    assert Path("a.bin").read_bytes() == kernlet.compile(DIGITS).payload
+
+
+def test_the_payload_does_not_depend_on_the_process(tmp_path):
+    for seed in "12":
+        command = [sys.executable, "-m", "kernlet", "compile", DIGITS_CIRCLE, "--optimize", "ram", "-o", f"{seed}.kimg"]
+        subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
+    assert (tmp_path / "1.kimg").read_bytes() == (tmp_path / "2.kimg").read_bytes()
+
+
+@pytest.mark.parametrize("model", [DIGITS, DIGITS_CIRCLE])
+def test_the_examples_are_accurate(cli, model):
+    report = json.loads(cli("run", model, "--inputs", INPUTS, "--labels", LABELS, "--json").out)
+    assert report["accuracy"] == np.trace(report["confusion"]) / 200 > 0.95
+    assert np.sum(report["confusion"], axis=1).tolist() == np.bincount(np.loadtxt(LABELS, int, skiprows=1)).tolist()
+    assert f"accuracy {report['accuracy']:.2%}" in cli("run", model, "--inputs", INPUTS, "--labels", LABELS).out
+
+
+def test_run_writes_every_format(cli):
+    np.save("=cmd.npy", digit_images())
+    expected = np.stack([kernlet.Reference(DIGITS).run(sample)[0] for sample in digit_images()])
+    for name in ("a.npy", "a.npz", "a.csv", "a.json"):
+        assert cli("run", DIGITS, "--inputs", "=cmd.npy", "-o", name).status == 0
+    header, *rows = csv.reader(Path("a.csv").read_text().splitlines())
+    assert (header[:2], rows[0][0]) == (["sample", "out0[0]"], "'=cmd.npy:0")
+    from_json = json.loads(Path("a.json").read_text())["outputs"][0]["values"]
+    for found in (np.load("a.npy"), np.load("a.npz")["out0"], np.array(rows)[:, None, 1:].astype(int), from_json):
+        np.testing.assert_array_equal(found, expected)
+    cli("run", DIGITS, "--inputs", "=cmd.npy", "-o", "real.npy", "--dequantize")
+    np.testing.assert_array_equal(np.load("real.npy"), (expected.astype(int) + 128) / 256)
+
+
+def test_run_on_a_board_gives_the_simulators_output(cli):
+    need_module("unicorn")
+    np.save("x.npy", digit_images())
+    assert cli("run", DIGITS, "--inputs", "x.npy", "--board", "mps2_an386") == cli("run", DIGITS, "--inputs", "x.npy")
+
+
+def test_clipping_is_one_warning(cli):
+    np.save("x.npy", digit_images() * 16)
+    done = cli("run", DIGITS, "--inputs", "x.npy")
+    assert done.status == 0
+    assert done.err.startswith("warning: ")
+    assert done.err.count("were clipped to [0, 1]") == 1
+
+
+def test_verify_many_models_on_several_boards(cli, unsupported):
+    need_module("unicorn")
+    boards = ["--board", "mps2_an386", "--board", "mps2_an385", "--emulator", "unicorn"]
+    done = cli("verify", DIGITS, unsupported, DIGITS_CIRCLE, *boards, "--junit", "report.xml", "--json")
+    results = json.loads(done.out)["results"]
+    assert (done.status, [result["passed"] for result in results]) == (2, [True, True, False, False, True, True])
+    assert [result["cpu"] for result in results[:2]] == ["cortex-m4", "cortex-m3"]
+    suite = ElementTree.parse("report.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("6", "0", "2")
+    assert "</title><script>" in suite.find("testcase/error").text
+
+
+def test_budgets(cli):
+    image = kernlet.compile(DIGITS)
+    assert cli("verify", DIGITS, "--max-ram", image.arena_bytes, "--max-flash", "1 MiB").status == 0
+    done = cli("verify", DIGITS, "--max-ram", image.arena_bytes - 1, "--max-flash", "1k", "--junit", "report.xml")
+    assert done.status == 1
+    assert f"FAIL: the arena has {image.arena_bytes:,} bytes, 1 over the budget" in done.out
+    assert "over the budget of 1,024" in ElementTree.parse("report.xml").find(".//failure").text
+
+
+def test_tolerances_are_adjustable(cli):
+    assert cli("verify", DIGITS_CIRCLE, "--rtol", 0).status == 1
+    assert cli("verify", DIGITS_CIRCLE, "--rtol", 0, "--atol", 1).status == 0
+
+
+def test_profile(cli):
+    need_module("unicorn")
+    report = json.loads(cli("profile", DIGITS, "--json").out)
+    assert report["unit"] == "instructions"
+    assert report["total"] == sum(layer["cost"] for layer in report["layers"])
+    assert max(report["layers"], key=lambda layer: layer["cost"])["layers"] == [5]
+    assert all(0 < layer["ram_bytes"] <= report["arena_bytes"] for layer in report["layers"])
+    assert 0 < report["stack_bytes"] <= 1024
+    assert "An emulator counts instructions, which are not cycles." in cli("profile", DIGITS).out
+
+
+def test_names_stay_text(cli, hostile, unsupported):
+    need_module("unicorn")
+    for command in (["inspect", hostile], ["inspect", unsupported], ["profile", hostile, "--html", "page.html"]):
+        done = cli(*command)
+        assert not {"\x1b", "\x00"} & set(done.out + done.err)
+        assert command[0] == "profile" or r"[red]\x1b[2J\x00" in done.out + done.err
+    parser, tags, texts = HTMLParser(), [], []
+    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
+    parser.feed(Path("page.html").read_text())
+    assert {"svg", "rect", "table"} <= set(tags)
+    assert "script" not in tags
+    assert any("</title><script>" in text for text in texts)
+    cli("export", hostile, "-o", "out")
+    subprocess.run(["cc", "-std=c99", "-Wall", "-Werror", "-fsyntax-only", "-Iout", "out/model.c"], check=True)
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (None, "cannot read bad.tflite: No such file or directory"),
+        (b"", "bad.tflite is empty"),
+        (DIGITS.read_bytes()[:3000], "bad.tflite is truncated or damaged"),
+        (b"\x89HDF\r\n\x1a\n" + bytes(99), "bad.tflite is not a TFLite"),
+    ],
+    ids=["missing", "empty", "truncated", "foreign"],
+)
+@pytest.mark.parametrize(
+    "command",
+    [["inspect"], ["verify"], ["profile"], ["compile", "-o", "kept.bin"], ["export", "-o", "out"], ["run", "--inputs", INPUTS]],
+    ids=lambda command: command[0],
+)
+def test_a_bad_model_gets_a_message_and_changes_nothing(cli, tmp_path, command, contents, cause):
+    Path("kept.bin").write_text("precious")
+    if contents is not None:
+        Path("bad.tflite").write_bytes(contents)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    done = cli(command[0], "bad.tflite", *command[1:])
+    assert done.status == 2
+    assert done.err.startswith(f"error: {cause}")
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["compile", "-o", "a.txt"], "end its name with .kimg, .bin or .hex"),
+        (["compile", "-o", "file/a.bin"], "cannot write file/a.bin"),
+        (["compile", "-o", "a.hex", "--address", "0x1001"], "must be a multiple of 8"),
+        (["compile", "-o", "a.bin", "--cpu", "z80"], "there is no CPU named 'z80'"),
+        (["compile", "-o", "a.bin", "--optimize", "size"], "optimize must be 'speed' or 'ram'"),
+        (["compile", "-o", "a.bin", "--cpu", "cortex-m0", "--board", "mps2_an386"], "has a cortex-m4, not a cortex-m0"),
+        (["compile", "-o", "a.bin", "--input-shape", "1,-1"], "--input-shape takes sizes such as"),
+        (["export", "-o", "out", "--name", "a-b"], "the name 'a-b' cannot prefix C names"),
+        (["run", "--inputs", INPUTS, "-o", "a.xls"], "end its name with .npy, .npz, .csv, .json"),
+        (["run", "--inputs", INPUTS, "--port", "COM3"], "--port needs --board"),
+        (["run", "--inputs", LABELS], "line 2 has 1 values, but a sample of int8[1,8,8,1] has 64"),
+        (["verify", "--max-ram", "1.5K"], "--max-ram takes bytes"),
+        (["verify", "--rtol", "nan"], "tolerances must be finite"),
+    ],
+)
+def test_a_bad_option_gets_a_message(cli, tmp_path, arguments, cause):
+    Path("file").touch()
+    done = cli(arguments[0], DIGITS, *arguments[1:])
+    assert done.status == 2
+    assert cause in done.err
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_a_failed_export_leaves_the_folder_as_it_was(cli):
+    Path("out/model.h").mkdir(parents=True)
+    Path("out/kernlet.h").write_text("precious")
+    assert cli("export", DIGITS, "-o", "out").status == 2
+    assert sorted(path.name for path in Path("out").iterdir()) == ["kernlet.h", "model.h"]
+    assert Path("out/kernlet.h").read_text() == "precious"
+
+
+def test_version_and_completion(cli):
+    assert cli("--version").out == f"kernlet {kernlet.__version__}\n"
+    asking = {"_KERNLET_COMPLETE": "complete_bash", "COMP_WORDS": "kernlet verify --board mps3", "COMP_CWORD": "3"}
+    done = subprocess.run([sys.executable, "-m", "kernlet"], env=os.environ | asking, capture_output=True, check=True)
+    assert done.stdout.split() == [b"mps3_an547"]

@@ -1,0 +1,89 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import bincopy
+import numpy as np
+import pytest
+
+import kernlet
+from kernlet import limits
+from kernlet.image.container import CONTAINER_VERSION
+from kernlet.native import lib
+from support.checks import assert_same
+from support.examples import DIGITS, digit_images
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    kernlet.compile(DIGITS, cpu="cortex-m0", optimize="ram", input_shapes={0: (1, 8, 8, 1)}).save(tmp_path / "a.kimg")
+    return tmp_path / "a.kimg"
+
+
+def rewrite(path, member, change):
+    with zipfile.ZipFile(io.BytesIO(path.read_bytes())) as old, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name)) if name == member else old.read(name))
+
+
+def with_fields(**fields):
+    return lambda text: json.dumps(json.loads(text) | fields)
+
+
+def test_an_image_comes_back_whole_and_is_saved_as_the_same_bytes(saved, tmp_path):
+    image = kernlet.load(saved)
+    assert image == kernlet.compile(DIGITS, cpu="cortex-m0", optimize="ram", input_shapes={0: (1, 8, 8, 1)})
+    image.save(tmp_path / "b.KIMG")
+    assert (tmp_path / "b.KIMG").read_bytes() == saved.read_bytes()
+
+
+def test_bin_and_hex_hold_the_payload(tmp_path):
+    image = kernlet.compile(DIGITS)
+    image.save(tmp_path / "a.bin")
+    image.save(tmp_path / "a.hex", address=0x0804_0000)
+    (segment,) = bincopy.BinFile(str(tmp_path / "a.hex")).segments
+    assert (tmp_path / "a.bin").read_bytes() == segment.data == image.payload
+    assert segment.address == 0x0804_0000
+
+
+def test_another_payload_format_is_compiled_again(saved):
+    image = kernlet.load(saved)
+    rewrite(saved, "manifest.json", with_fields(payload_version=0))
+    rewrite(saved, "payload.bin", lambda _: b"of no use now")
+    rewrite(saved, "step_map.json", lambda _: b"[]")
+    with pytest.warns(kernlet.KernletWarning, match="has payload format 0, not .*compiled again from its source"):
+        assert kernlet.load(saved) == image
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "cause"),
+    [
+        ("manifest.json", with_fields(container_version=CONTAINER_VERSION + 1, options=7), "from a newer kernlet"),
+        ("manifest.json", with_fields(options={"cpu": "z80"}), "there is no CPU named 'z80'"),
+        ("manifest.json", with_fields(input_names=[]), "its step map does not describe its payload"),
+        ("manifest.json", lambda text: text[:-9], "truncated, damaged or not a .kimg file"),
+        ("payload.bin", lambda data: data[:-4] + b"oops", "the payload's checksum does not hold"),
+        ("step_map.json", with_fields(layers=[]), "its step map does not describe its payload"),
+        ("source.model", lambda _: bytes(limits.UNPACKED_IMAGE_BYTES), "unpacks to more than the limit"),
+    ],
+)
+def test_damage_is_named(saved, member, change, cause):
+    rewrite(saved, member, change)
+    with pytest.raises(kernlet.ImageError, match=cause):
+        kernlet.load(saved)
+
+
+def test_there_is_a_fixture_of_the_current_format():
+    assert (FIXTURES / f"format{lib.KL_FORMAT_VERSION}.kimg").exists()
+
+
+@pytest.mark.filterwarnings("ignore:.*compiled again from its source")
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.kimg")), ids=lambda path: path.name)
+def test_images_of_every_format_open_and_give_their_outputs(path):
+    """If this fails after a change to a record or a packed layout, raise KL_FORMAT_VERSION and add a fixture."""
+    simulator = kernlet.Simulator(kernlet.load(path))
+    expected = np.load(FIXTURES / "digits_outputs.npy")
+    assert_same([simulator.run(sample)[0] for sample in digit_images(len(expected))], expected)
