@@ -20,6 +20,7 @@ from kernlet.errors import (
 )
 from kernlet.frontends.tracing import trace
 from kernlet.graph import Graph, TensorInfo
+from kernlet.image.export import export
 from kernlet.image.image import Image
 from kernlet.runners.base import Outputs
 from kernlet.runners.device import Device
@@ -50,6 +51,7 @@ __all__ = [
     "amax",
     "amin",
     "compile",
+    "export",
     "load",
     "mean",
     "permute",

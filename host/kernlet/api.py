@@ -14,7 +14,7 @@ from kernlet.files import PathLike, read_file
 from kernlet.frontends.source import Model, Source, open_source
 from kernlet.image.container import unpack_container
 from kernlet.image.image import Image
-from kernlet.native import aligned_bytes, describe_status, ffi, lib
+from kernlet.native import KERNEL_IDS, aligned_bytes, describe_status, ffi, lib
 from kernlet.options import DEFAULT_MAX_ITERATIONS, InputShapes, make_options
 
 
@@ -65,5 +65,7 @@ def _check(image: Image, name: str) -> None:
         raise ImageError(f"{name} is damaged: {describe_status(status)}")
     header = image.header
     counts = (len(image.input_names), len(image.output_names), len(image.step_map.steps))
-    if counts != (header.input_count, header.output_count, header.step_count):
+    layers = {layer for step in image.step_map.steps for layer in step.layers}
+    is_known = layers <= set(range(len(image.step_map.layers))) and set(image.kernels) <= KERNEL_IDS.keys()
+    if counts != (header.input_count, header.output_count, header.step_count) or not is_known:
         raise ImageError(f"{name} is damaged: its step map does not describe its payload")

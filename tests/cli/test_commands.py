@@ -210,10 +210,18 @@ def test_a_bad_option_gets_a_message(cli, tmp_path, arguments, cause):
 
 def test_a_failed_export_leaves_the_folder_as_it_was(cli):
     Path("out/model.h").mkdir(parents=True)
-    Path("out/kernlet.h").write_text("precious")
+    Path("out/kl_model.h").write_text("precious")
     assert cli("export", DIGITS, "-o", "out").status == 2
-    assert sorted(path.name for path in Path("out").iterdir()) == ["kernlet.h", "model.h"]
-    assert Path("out/kernlet.h").read_text() == "precious"
+    assert sorted(path.name for path in Path("out").iterdir()) == ["kl_model.h", "model.h"]
+    assert Path("out/kl_model.h").read_text() == "precious"
+
+
+def test_an_export_replaces_its_own_files_but_not_the_users(cli):
+    assert cli("export", DIGITS, "-o", ".").status == cli("export", DIGITS_CIRCLE, "-o", ".").status == 0
+    Path("CMakeLists.txt").write_text("project(mine)")
+    done = cli("export", DIGITS, "-o", ".")
+    assert (done.status, Path("CMakeLists.txt").read_text()) == (2, "project(mine)")
+    assert "CMakeLists.txt was not written by kernlet" in done.err
 
 
 def test_version_and_completion(cli):

@@ -52,6 +52,7 @@ def export_command(
     model: ModelPath,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")],
     name: Annotated[str, typer.Option(help="The prefix of the C functions and macros.")] = "model",
+    agent: Annotated[bool, typer.Option("--agent", help="Add the agent and the flash slots.")] = False,
     cpu: CpuName = None,
     board: BoardName = None,
     optimize: Optimize = None,
@@ -60,7 +61,7 @@ def export_command(
 ) -> None:
     """Write a self-contained folder of C, for your own firmware."""
     image = open_image(model, chosen_options(cpu, optimize, input_shapes, max_iterations, board))
-    export(image, output, name)
+    export(image, output, name, agent=agent)
     _print_summary(output, image)
 
 

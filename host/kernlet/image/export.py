@@ -2,13 +2,14 @@
 
 import re
 import textwrap
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from kernlet import sources
-from kernlet.errors import UsageError
-from kernlet.files import PathLike, write_files
+from kernlet import limits, sources
+from kernlet.errors import FileError, UsageError
+from kernlet.files import PathLike, read_file, write_files
 from kernlet.graph import TensorInfo
 from kernlet.image.image import Image
 from kernlet.native import lib
@@ -16,14 +17,26 @@ from kernlet.native import lib
 _C_TYPES = {"bool": "bool", "float16": "uint16_t", "float32": "float", "float64": "double"}
 
 
-def export(image: Image, folder: PathLike, name: str) -> list[Path]:
-    """Several models may be exported into one folder, where they share the runtime's files."""
-    contents = {Path(folder, file): data for file, data in export_files(image, name).items()}
+def export(image: Image, folder: PathLike, name: str, *, agent: bool = False) -> list[Path]:
+    """Several models may be exported into one folder, where they share the runtime's files.
+
+    With `agent`, the folder also has the agent and the flash slots, and the kernels have the checks that those need.
+    """
+    contents = {Path(folder, file): data for file, data in export_files(image, name, agent).items()}
+    _spare_users_files(contents)
     write_files(contents)
     return list(contents)
 
 
-def export_files(image: Image, name: str) -> dict[str, bytes]:
+def _spare_users_files(contents: Mapping[Path, bytes]) -> None:
+    """A project's own CMakeLists.txt or model.c is not ours to replace."""
+    for path in contents:
+        if not path.name.startswith("kl_") and path.is_file() and path.stat().st_size:
+            if b"kernlet" not in read_file(path, limits.DATA_BYTES)[:400].partition(b"\n")[0]:
+                raise FileError(f"{path} was not written by kernlet: export into a folder of its own, or use --name")
+
+
+def export_files(image: Image, name: str, agent: bool = False) -> dict[str, bytes]:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", name) or re.fullmatch(r"(?i)kl(_.*)?|kernlet", name):
         raise UsageError(
             f"the name {name!r} cannot prefix C names: use a letter, then letters, digits and _, but not kl or kernlet"
@@ -33,6 +46,7 @@ def export_files(image: Image, name: str) -> dict[str, bytes]:
         "name": name,
         "source": _comment(image.source.name),
         "cpu": image.options.cpu,
+        "checked": f"#ifndef {name}_CHECKED\n#define {name}_CHECKED\n#endif\n\n" if agent else "",
         "arena_bytes": image.arena_bytes,
         "arena_storage": max(image.arena_bytes, 1),
         "alignment": lib.KL_ALIGNMENT,
@@ -46,7 +60,10 @@ def export_files(image: Image, name: str) -> dict[str, bytes]:
         "payload": _initializer(image.payload),
     }
     # Every instruction set is included, so that the folder builds for whichever core it is moved to.
-    exported = {path.name: path.read_bytes() for path in sources.runtime_files(image.kernels, sources.tuned_isas())}
+    paths = sources.runtime_files(image.kernels, sources.tuned_isas())
+    paths += sources.with_implementations([sources.source_file("kl_agent.h")], ()) if agent else []
+    exported = {path.name: path.read_bytes() for path in paths}
+    exported["CMakeLists.txt"] = _render("CMakeLists.txt", values)
     for suffix in ("h", "c"):
         exported[f"{name}.{suffix}"] = _render(f"model.{suffix}", values)
     return exported

@@ -1,0 +1,85 @@
+"""PlatformIO runs this to export the project's models and add them to its build. docs/firmware.md has the options.
+
+The runtime's sources come from the export too, so that they always match the kernlet that compiled the model.
+"""
+
+import hashlib
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+import SCons.Script
+
+_CPUS = ("cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m7", "cortex-m33", "cortex-m55")
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"kernlet: {message}", file=sys.stderr)
+    sys.exit(1)
+
+
+def _cpu(env: Any) -> str:
+    if chosen := env.GetProjectOption("custom_kernlet_cpu", ""):
+        return str(chosen)
+    facts = env.BoardConfig().get("build", {}) if "BOARD" in env else {}
+    if (cpu := facts.get("cpu", "").lower()) in _CPUS:
+        return str(cpu)
+    is_rv32 = facts.get("march", "").startswith("rv32im") or facts.get("mcu", "").startswith(("esp32c", "esp32h", "esp32p"))
+    return "rv32imc" if is_rv32 else "generic"
+
+
+def _program(env: Any) -> str:
+    wanted = env.GetProjectOption("custom_kernlet_program", "kernlet")
+    folders = (None, Path(env.subst("$PYTHONEXE")).parent)
+    found = (shutil.which(name, path=path) for name in (Path(env["PROJECT_DIR"], wanted), wanted) for path in folders)
+    return next(filter(None, found), None) or _fail(
+        f"cannot find `{wanted}`: install kernlet with pip, or give its path as custom_kernlet_program"
+    )
+
+
+def _models(env: Any) -> dict[str, Path]:
+    """Each line is a path, or NAME=path."""
+    lines = [line.strip() for line in env.GetProjectOption("custom_kernlet_model", "").splitlines() if line.strip()]
+    named = [line.partition("=")[::2] if line.partition("=")[0].strip().isidentifier() and "=" in line else ("model", line) for line in lines]
+    models = {name.strip(): Path(env["PROJECT_DIR"], path.strip().strip("\"'")) for name, path in named}
+    if not models or len(models) != len(lines):
+        _fail("set custom_kernlet_model in platformio.ini to a model's path, or to a line of NAME=path for each of several")
+    for path in models.values():
+        if not path.is_file():
+            _fail(f"custom_kernlet_model names {path}, which is not a file")
+    return models
+
+
+def _export(env: Any, folder: Path) -> None:
+    program, models = _program(env), _models(env)
+    options = ["--cpu", _cpu(env), "--agent", *shlex.split(env.GetProjectOption("custom_kernlet_flags", ""))]
+    contents = [hashlib.sha256(path.read_bytes()).hexdigest() for path in models.values()]
+    # Installing kernlet again writes its program again.
+    identity, stamp = repr((list(models), contents, options, Path(program).stat().st_mtime_ns)), folder / "stamp"
+    if stamp.exists() and stamp.read_text(encoding="utf-8") == identity:
+        return
+    shutil.rmtree(folder, ignore_errors=True)
+    for name, path in models.items():
+        print(f"kernlet: compiling {path.name}", flush=True)
+        if subprocess.run([program, "export", path, "--name", name, "-o", folder, *options], check=False).returncode:
+            _fail(f"{path.name} could not be compiled")
+    stamp.write_text(identity, encoding="utf-8")
+
+
+def _add_to_build(env: Any) -> None:
+    folder = Path(env.subst("$BUILD_DIR"), "kernlet")
+    _export(env, folder)
+    env.Append(CPPPATH=[str(folder)])
+    # Assembly gets the C flags, because some platforms leave the FPU out of the assembler's.
+    ours = env.Clone(ASPPCOM="$CC -o $TARGET -c $CCFLAGS $_CCCOMCOM $SOURCES")
+    ours.Append(CCFLAGS=["-O2"])
+    objects = [ours.Object(str(path)) for path in sorted(folder.glob("*.[cS]"))]
+    SCons.Script.DefaultEnvironment().Append(PIOBUILDFILES=objects)
+
+
+if not SCons.Script.GetOption("clean"):
+    SCons.Script.Import("env")
+    _add_to_build(globals()["env"])
