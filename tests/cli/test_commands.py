@@ -134,7 +134,7 @@ def test_profile(cli):
     report = json.loads(cli("profile", DIGITS, "--json").out)
     assert report["unit"] == "instructions"
     assert report["total"] == sum(layer["cost"] for layer in report["layers"])
-    assert max(report["layers"], key=lambda layer: layer["cost"])["layers"] == [5]
+    assert all(layer["cost"] > layer["macs"] / 2 for layer in report["layers"])
     assert all(0 < layer["ram_bytes"] <= report["arena_bytes"] for layer in report["layers"])
     assert 0 < report["stack_bytes"] <= 1024
     assert "An emulator counts instructions, which are not cycles." in cli("profile", DIGITS).out

@@ -19,7 +19,8 @@ _SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma comes late, because it may b
 _NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf(inity)?|nan)", re.IGNORECASE)
 _INTEGER = re.compile(r"[+-]?[0-9]{1,20}")
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
-_LOOKS_NUMERIC = re.compile(r"[^\w#]*[0-9]|#[A-Z/]+[!?0]*$")
+_LOOKS_LIKE_DATA = re.compile(r"[^\w#]*[0-9]|(#[A-Z/]+[!?0]*|N/?A|null|None|true|false)$", re.IGNORECASE)
+_COMMENT = re.compile("#( |$)")
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,15 @@ def split_rows(text: str, separator: str) -> list[Row]:
         rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise InputError(f"line {reader.line_num} is not CSV: {error}") from None
-    rows = [row for row in rows if any(row.cells) and not re.match("#( |$)", row.cells[0])]
+    rows = [row for row in rows if any(row.cells) and not _COMMENT.match(row.cells[0])]
     margin = min((next(at for at, cell in enumerate(row.cells) if cell) for row in rows), default=0)
     return [Row(row.line, list(dropwhile(lambda cell: not cell, reversed(row.cells[margin:])))[::-1]) for row in rows]
 
 
 def separator_of(text: str, width: int | None = None) -> str:
     """The one that gives the last row `width` cells or, failing that, the first that the row has."""
-    last = next((line.strip() for line in reversed(text.splitlines()) if re.search(r"\w", line)), "")
+    lines = (line.strip() for line in reversed(text.splitlines()))
+    last = next((line for line in lines if re.search(r"\w", line) and not _COMMENT.match(line)), "")
     present = [separator for separator in _SEPARATORS if separator in last]
     fitting = (s for s in present if s != " " and [len(row.cells) for row in split_rows(last, s)] == [width])
     return next(fitting, ";" if width == 1 or not present else present[0])
@@ -89,7 +91,7 @@ def _data_rows(rows: list[Row], width: int, options: TableOptions) -> list[Row]:
     def is_heading(row: Row) -> bool:
         if width > 1 and len(row.cells) == 1 and not row.is_numeric:
             return True
-        return not any(_NUMBER.fullmatch(cell) or _LOOKS_NUMERIC.match(cell) for cell in row.cells)
+        return not any(_NUMBER.fullmatch(cell) or _LOOKS_LIKE_DATA.match(cell) for cell in row.cells)
 
     data = list(dropwhile(is_heading, rows))
     if not data:
