@@ -28,6 +28,8 @@ def plan_arena(program: Program) -> Plan:
     pieces = find_pieces(program)
     conflicts = find_conflicts(program, pieces)
     by_birth = list(dict.fromkeys(piece.buffer for piece in sorted(pieces, key=lambda p: (p.first, -p.last))))
+    # An input and an output at opposite ends may leave no gap for scratch, unless that is placed before the output.
+    brief_first = list(dict.fromkeys(piece.buffer for piece in sorted(pieces, key=lambda p: (p.first, p.last))))
     orders = (by_birth[::-1], by_birth, sorted(by_birth, key=lambda buffer: buffer.size)[::-1])
     best = min((_place_greedily(order, conflicts) for order in orders), key=_extent)
     width = min(_BEAM_WIDTH, _SEARCH_EFFORT // max(sum(map(len, conflicts.values())), 1))
@@ -36,7 +38,9 @@ def plan_arena(program: Program) -> Plan:
         if _extent(best) - too_small <= 2 * WORD:
             break
         size = (too_small + _extent(best)) // 2
-        if found := _place_within(size, by_birth, conflicts, width):
+        if found := _place_within(size, by_birth, conflicts, width) or _place_within(
+            size, brief_first, conflicts, width
+        ):
             best = found
         else:
             too_small = size
