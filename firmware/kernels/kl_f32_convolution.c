@@ -23,34 +23,35 @@ KL_INLINE uint32_t unpacked_bytes(const kl_weighted_layer *layer) {
     return layer->format == KL_WEIGHTS_FLOAT32 ? 0 : KL_UNPACKED_WEIGHT_BYTES;
 }
 
-/* Adds to the sums of `count` channels. A spare lane repeats the last filter. */
-KL_INLINE void accumulate(const kl_model *model, const kl_weighted_layer *layer, const pixel_tile *tile,
-                          uint32_t channel, uint32_t count, float *sums) {
-    const bool is_packed = layer->format != KL_WEIGHTS_FLOAT32;
-    for (uint32_t done = 0, depth; done < tile->products; done += depth) {
-        depth = tile->products - done;
-        if (is_packed && depth > UNPACKED_DEPTH) depth = UNPACKED_DEPTH;
-        const float *filters[CHANNELS], *patches[PIXELS];
-        for (uint32_t lane = 0; lane < CHANNELS; lane++) {
+/* Adds to the sums of `count` channels, whose filters lie `stride` apart. A spare lane repeats the last filter. */
+KL_INLINE void accumulate(float *sums, const float *const *patches, uint32_t pixels, const float *weights,
+                          uint32_t stride, uint32_t count, uint32_t depth) {
+    const float *filters[CHANNELS];
+    filters[0] = weights;
+    filters[1] = count > 1 ? filters[0] + stride : filters[0];
+    filters[2] = count > 2 ? filters[1] + stride : filters[1];
+    filters[3] = count > 3 ? filters[2] + stride : filters[2];
+    if (pixels == PIXELS) {
+        kl_f32_tile(sums, patches, filters, depth);
+        return;
+    }
+    for (uint32_t pixel = 0; pixel < pixels; pixel++) {
+        kl_f32_tile_row(sums + pixel * CHANNELS, patches[pixel], filters, depth);
+    }
+}
+
+static KL_NOINLINE void accumulate_packed(float *sums, const kl_model *model, const kl_weighted_layer *layer,
+                                          const pixel_tile *tile, uint32_t channel, uint32_t count) {
+    float *unpacked = kl_arena_at(model, layer->scratch);
+    for (uint32_t done = 0; done < tile->products; done += UNPACKED_DEPTH) {
+        const uint32_t depth = tile->products - done < UNPACKED_DEPTH ? tile->products - done : UNPACKED_DEPTH;
+        for (uint32_t lane = 0; lane < count; lane++) {
             const uint32_t first = tile->first_weight + (channel + lane) * tile->products + done;
-            if (lane >= count) {
-                filters[lane] = filters[lane - 1];
-            } else if (is_packed) {
-                float *unpacked = (float *)kl_arena_at(model, layer->scratch) + lane * UNPACKED_DEPTH;
-                kl_f32_unpack(model, layer, channel + lane, first, depth, 1, unpacked);
-                filters[lane] = unpacked;
-            } else {
-                filters[lane] = (const float *)kl_operand_at(model, layer->weights) + first;
-            }
+            kl_f32_unpack(model, layer, channel + lane, first, depth, 1, unpacked + lane * UNPACKED_DEPTH);
         }
-        if (tile->pixels == PIXELS) {
-            for (uint32_t pixel = 0; pixel < PIXELS; pixel++) patches[pixel] = tile->patches[pixel] + done;
-            kl_f32_tile(sums, patches, filters, depth);
-        } else {
-            for (uint32_t pixel = 0; pixel < tile->pixels; pixel++) {
-                kl_f32_tile_row(sums + pixel * CHANNELS, tile->patches[pixel] + done, filters, depth);
-            }
-        }
+        const float *patches[PIXELS];
+        for (uint32_t pixel = 0; pixel < tile->pixels; pixel++) patches[pixel] = tile->patches[pixel] + done;
+        accumulate(sums, patches, tile->pixels, unpacked, UNPACKED_DEPTH, count, depth);
     }
 }
 
@@ -58,20 +59,29 @@ static KL_NOINLINE void convolve(const kl_model *model, const kl_f32_layer *step
                                  uint32_t group) {
     const kl_weighted_layer *layer = &step->layer;
     const uint32_t stride = layer->groups * layer->channels, end = (group + 1) * layer->channels;
-    const float *bias = kl_f32_bias(model, layer);
+    const uint32_t pixels = tile->pixels, products = tile->products;
+    const void *weights = kl_operand_at(model, layer->weights);
+    const kl_f32_finish finish = kl_f32_finish_of(model, step);
     for (uint32_t channel = group * layer->channels; channel < end; channel += CHANNELS) {
         const uint32_t count = end - channel < CHANNELS ? end - channel : CHANNELS;
         float sums[PIXELS * CHANNELS];
         for (uint32_t lane = 0; lane < CHANNELS; lane++) {
             sums[lane] = sums[CHANNELS + lane] = sums[2 * CHANNELS + lane] = sums[3 * CHANNELS + lane] = 0.0f;
         }
-        accumulate(model, layer, tile, channel, count, sums);
-        const float low = step->low, high = step->high;
-        for (uint32_t lane = 0; lane < count; lane++) {
-            const float addend = bias ? bias[channel + lane] : 0.0f;
-            float *output = tile->output + channel + lane;
-            for (uint32_t pixel = 0; pixel < tile->pixels; pixel++) {
-                output[pixel * stride] = kl_f32_activate(sums[pixel * CHANNELS + lane] + addend, low, high);
+        if (layer->format == KL_WEIGHTS_FLOAT32) {
+            const float *filters = (const float *)weights + tile->first_weight + channel * products;
+            accumulate(sums, tile->patches, pixels, filters, products, count, products);
+        } else {
+            accumulate_packed(sums, model, layer, tile, channel, count);
+        }
+        for (uint32_t pixel = 0; pixel < pixels; pixel++) {
+            float *output = tile->output + pixel * stride + channel;
+            if (count == CHANNELS) {
+                kl_f32_store_four(&finish, channel, sums + pixel * CHANNELS, output);
+            } else {
+                for (uint32_t lane = 0; lane < count; lane++) {
+                    output[lane] = kl_f32_finish_one(&finish, channel + lane, sums[pixel * CHANNELS + lane]);
+                }
             }
         }
     }

@@ -40,26 +40,20 @@ KL_SHARED kl_status kl_f32_depthwise_run(kl_model *model, const void *record) {
     const uint32_t pixels = layer->window.batches * layer->window.rows.output * layer->window.columns.output;
     const uint32_t channels = layer->groups * layer->channels, in_fours = layer->channels == 1 ? channels & ~3u : 0;
     const float *input = kl_operand_at(model, layer->input), *weights = real_weights(model, layer);
-    const float *bias = kl_f32_bias(model, layer);
-    const float low = step->low, high = step->high;
+    const kl_f32_finish finish = kl_f32_finish_of(model, step);
     float *output = kl_arena_at(model, layer->output);
-    for (uint32_t pixel = 0; pixel < pixels; pixel++) {
+    for (uint32_t pixel = 0; pixel < pixels; pixel++, output += channels) {
         kl_inner_taps taps;
         kl_find_inner_taps(layer, pixel, &taps);
         for (uint32_t channel = 0; channel < in_fours; channel += 4) {
-            static const float zeros[4] = {0};
-            const float *addends = bias ? bias + channel : zeros;
             float sums[4] = {0};
             accumulate(sums, 4, input + channel, weights + channel, &taps);
-            *output++ = kl_f32_activate(sums[0] + addends[0], low, high);
-            *output++ = kl_f32_activate(sums[1] + addends[1], low, high);
-            *output++ = kl_f32_activate(sums[2] + addends[2], low, high);
-            *output++ = kl_f32_activate(sums[3] + addends[3], low, high);
+            kl_f32_store_four(&finish, channel, sums, output + channel);
         }
         for (uint32_t channel = in_fours; channel < channels; channel++) {
             float sum = 0.0f;
             accumulate(&sum, 1, input + channel / layer->channels, weights + channel, &taps);
-            *output++ = kl_f32_activate(sum + (bias ? bias[channel] : 0.0f), low, high);
+            output[channel] = kl_f32_finish_one(&finish, channel, sum);
         }
     }
     return KL_OK;

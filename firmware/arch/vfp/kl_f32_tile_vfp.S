@@ -16,79 +16,76 @@
     vadd.f32 \sum3, \sum3, s15
 .endm
 
-/* The next one or two weights of each filter, from r4 to r7, into s0, s2, s4 and s6 and the registers after them. */
-.macro load_one_weight
+.macro pixel values, patch, sums:vararg
+  .if \values == 1
+    vldmia \patch!, {s8}
+    accumulate s8, s0, s2, s4, s6, \sums
+  .else
+    vldmia \patch!, {s8, s9}
+    accumulate s8, s0, s2, s4, s6, \sums
+    accumulate s9, s1, s3, s5, s7, \sums
+  .endif
+.endm
+
+/* One or two values of each filter and each patch. */
+.macro step values, pixels
+  .if \values == 1
     vldmia r4!, {s0}
     vldmia r5!, {s2}
     vldmia r6!, {s4}
     vldmia r7!, {s6}
-.endm
-
-.macro load_two_weights
+  .else
     vldmia r4!, {s0, s1}
     vldmia r5!, {s2, s3}
     vldmia r6!, {s4, s5}
     vldmia r7!, {s6, s7}
+  .endif
+    pixel \values, r1, s16, s17, s18, s19
+  .if \pixels == 4
+    pixel \values, r2, s20, s21, s22, s23
+    pixel \values, r12, s24, s25, s26, s27
+    pixel \values, lr, s28, s29, s30, s31
+  .endif
 .endm
 
-.macro one_value patch, sums:vararg
-    vldmia \patch!, {s8}
-    accumulate s8, s0, s2, s4, s6, \sums
-.endm
-
-.macro two_values patch, sums:vararg
-    vldmia \patch!, {s8, s9}
-    accumulate s8, s0, s2, s4, s6, \sums
-    accumulate s9, s1, s3, s5, s7, \sums
+/* One value if the depth is odd, and then two pairs to a turn. An odd number of pairs enters the first turn halfway. */
+.macro sum_products pixels
+    tst r3, #1
+    beq 1f
+    step 1, \pixels
+1:  bics r3, r3, #1
+    beq 4f
+    tst r3, #2
+    bne 3f
+2:  step 2, \pixels
+3:  step 2, \pixels
+    subs r3, r3, #4
+    bgt 2b
+4:
 .endm
 
 /* Four by four is the squarest tile whose sums leave room for two values of each filter, so it loads the least.
- *   r0 sums   r3 pairs left   r4-r7 filters   r1, r2, r12, lr patches   s16-s31 the sums */
+ *   r0 sums   r3 the depth left   r4-r7 filters   r1, r2, r12, lr patches
+ *   s0-s7 weights   s8, s9 values of a patch   s12-s15 products   s16-s31 the sums */
 kl_function kl_f32_tile_vfp
     push {r4-r7, lr}
     vpush {s16-s31}
     ldm r2, {r4-r7}
-    ldr lr, [r1, #12]
-    ldr r12, [r1, #8]
-    ldr r2, [r1, #4]
-    ldr r1, [r1]
+    ldm r1, {r1, r2, r12, lr}
     vldmia r0, {s16-s31}
-    lsrs r3, r3, #1
-    bcc 1f
-    load_one_weight
-    one_value r1, s16, s17, s18, s19
-    one_value r2, s20, s21, s22, s23
-    one_value r12, s24, s25, s26, s27
-    one_value lr, s28, s29, s30, s31
-1:  beq 3f
-2:  load_two_weights
-    two_values r1, s16, s17, s18, s19
-    two_values r2, s20, s21, s22, s23
-    two_values r12, s24, s25, s26, s27
-    two_values lr, s28, s29, s30, s31
-    subs r3, r3, #1
-    bne 2b
-3:  vstmia r0, {s16-s31}
+    sum_products 4
+    vstmia r0, {s16-s31}
     vpop {s16-s31}
     pop {r4-r7, pc}
 kl_end kl_f32_tile_vfp
 
-/*   r0 sums   r1 patch   r3 pairs left   r4-r7 filters   s16-s19 the sums */
 kl_function kl_f32_tile_row_vfp
     push {r4-r7, lr}
     vpush {s16-s19}
     ldm r2, {r4-r7}
     vldmia r0, {s16-s19}
-    lsrs r3, r3, #1
-    bcc 1f
-    load_one_weight
-    one_value r1, s16, s17, s18, s19
-1:  beq 3f
-2:  load_two_weights
-    two_values r1, s16, s17, s18, s19
-    subs r3, r3, #1
-    bne 2b
-3:  vstmia r0, {s16-s19}
+    sum_products 1
+    vstmia r0, {s16-s19}
     vpop {s16-s19}
     pop {r4-r7, pc}
 kl_end kl_f32_tile_row_vfp
