@@ -1,6 +1,7 @@
 """From a source model to an image."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from kernlet import limits
 from kernlet.errors import ModelError, UnsupportedModelError
@@ -36,12 +37,14 @@ def compile_source(source: Source, options: Options) -> Image:
 
 
 def _schedule(graph: Graph, options: Options) -> tuple[Program, Plan]:
-    """Streaming costs time and flash, so it is kept only if the arena does come out smaller."""
-    programs = [lower_graph(graph, options)]
-    if options.optimize == "ram" and (streams := choose_streams(graph)):
-        with suppress(Refusal, UnsupportedModelError):  # fixed firmware may lack a kernel that bands need
-            programs.append(lower_graph(graph, options, streams))
-    planned = ((program, plan_arena(program)) for program in map(write_through, map(elide_copies, programs)))
+    """What saves RAM costs time and flash, so it is kept only if the arena does come out smaller."""
+    programs = [lower_graph(graph, replace(options, optimize="speed"))]
+    if options.optimize == "ram":
+        with suppress(UnsupportedModelError, Refusal):  # fixed firmware may lack a kernel that these need
+            programs.append(lower_graph(graph, options))
+            if streams := choose_streams(graph):
+                programs.append(lower_graph(graph, options, streams))
+    planned = ((program, plan_arena(program)) for program in map(elide_copies, programs))
     program, plan = min(planned, key=lambda pair: pair[1].arena_bytes)
     check_plan(program, plan)
     return program, plan

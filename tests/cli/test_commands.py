@@ -125,8 +125,11 @@ def test_budgets(cli):
 
 
 def test_tolerances_are_adjustable(cli):
-    assert cli("verify", DIGITS_CIRCLE, "--rtol", 0).status == 1
-    assert cli("verify", DIGITS_CIRCLE, "--rtol", 0, "--atol", 1).status == 0
+    model = ModelBuilder()
+    model.add("SUM", [model.input((20, 500)), [1]])
+    Path("sum.tflite").write_bytes(to_tflite(model.finish()))
+    statuses = [cli("verify", "sum.tflite", *more).status for more in ([], ["--rtol", 0], ["--rtol", 0, "--atol", 1])]
+    assert statuses == [0, 1, 0]
 
 
 def test_profile(cli):

@@ -61,6 +61,12 @@ def test_chains_take_the_least_that_they_can(sizes, leads, least):
     assert least <= arena_bytes(chain(sizes, leads)) <= least + 8
 
 
+def test_scratch_finds_room_beside_an_overlap_that_fills_the_arena():
+    planned = chain([3000, 2000, 2000, 4000], [96, 160, 2000])
+    planned.steps[0] = step([planned.inputs[0][1]], planned.steps[0].fields["output"].region, 96, scratch=120)
+    assert arena_bytes(planned) <= 4008 + 160
+
+
 def test_an_input_that_is_needed_later_is_not_overwritten():
     x, y, z = region(100), region(100), region(100)
     assert arena_bytes(program([step([x], y, 0), step([x, y], z, 0)], [x], [z])) == 200

@@ -9,6 +9,7 @@ import numpy as np
 
 from kernlet import sources
 from kernlet.device.build_cache import compile_objects, generated_file, link
+from kernlet.files import write_file
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wvla", "-Wdouble-promotion", "-Werror"]
 SANITIZE = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -25,6 +26,12 @@ def _runner():
     return link(["cc"], SANITIZE, compile_objects(["cc"], ["-O1", "-g", *STRICT, *SANITIZE], files), "sanitized")
 
 
+def _offer_as_seed(image):
+    """tools/fuzz_runtime.py starts from the small payloads that the tests have made."""
+    if (folder := os.environ.get("KERNLET_SEEDS")) and len(image.payload) <= 1 << 14 and image.arena_bytes <= 1 << 14:
+        write_file(Path(folder, f"{image.header.checksum:08x}.bin"), image.payload)
+
+
 def run_sanitized(image, samples, forgeries=300):
     """The outputs for each sample."""
 
@@ -34,6 +41,7 @@ def run_sanitized(image, samples, forgeries=300):
     job = [words(len(image.payload)), image.payload]
     job += [words(len(step.ranges), *np.ravel(step.ranges)) for step in image.step_map.steps]
     job += [words(len(samples)), *(array.tobytes() for sample in samples for array in sample), words(forgeries)]
+    _offer_as_seed(image)
     environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
     done = subprocess.run(
         [_runner()], input=b"".join(job), capture_output=True, env=environment, timeout=120, check=False
@@ -48,3 +56,14 @@ def run_sanitized(image, samples, forgeries=300):
             )
             offset += info.nbytes
     return results
+
+
+def fuzz_target(name):
+    """The libFuzzer program made from tools/fuzzers/fuzz_NAME.c."""
+    files = [sources.ROOT / f"tools/fuzzers/fuzz_{name}.c", *all_kernel_sources()]
+    files += [sources.source_file(f"kl_{part}.c") for part in ("agent", "frame", "slots")]
+    flags = ["-O1", "-g", *STRICT, *SANITIZE]
+    # The checksum takes most of the time if it is traced, and steers nothing.
+    checksum = sources.source_file("kl_crc.c")
+    objects = compile_objects(["clang"], [*flags, "-fsanitize=fuzzer-no-link"], [f for f in files if f != checksum])
+    return link(["clang"], [*SANITIZE, "-fsanitize=fuzzer"], [*objects, *compile_objects(["clang"], flags, [checksum])], name)

@@ -1,7 +1,7 @@
 """Chooses offsets: greedily first, then by a search for placements that fit ever smaller arenas."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -27,24 +27,27 @@ class Plan:
 def plan_arena(program: Program) -> Plan:
     pieces = find_pieces(program)
     conflicts = find_conflicts(program, pieces)
-    by_birth = list(dict.fromkeys(piece.buffer for piece in sorted(pieces, key=lambda p: (p.first, -p.last))))
-    # An input and an output at opposite ends may leave no gap for scratch, unless that is placed before the output.
-    brief_first = list(dict.fromkeys(piece.buffer for piece in sorted(pieces, key=lambda p: (p.first, p.last))))
+    by_birth = _order(pieces, lambda piece: -piece.buffer.size)
     orders = (by_birth[::-1], by_birth, sorted(by_birth, key=lambda buffer: buffer.size)[::-1])
     best = min((_place_greedily(order, conflicts) for order in orders), key=_extent)
     width = min(_BEAM_WIDTH, _SEARCH_EFFORT // max(sum(map(len, conflicts.values())), 1))
+    # Small buffers before large ones and after them: each order leaves gaps that the other misses.
+    small_first = _order(pieces, lambda piece: piece.buffer.size)
     too_small = _lower_bound(pieces) - 1
     for _ in range(_ATTEMPTS if width > 1 else 0):
         if _extent(best) - too_small <= 2 * WORD:
             break
         size = (too_small + _extent(best)) // 2
-        if found := _place_within(size, by_birth, conflicts, width) or _place_within(
-            size, brief_first, conflicts, width
-        ):
+        if found := _place_within(size, small_first, conflicts, width) or _place_within(size, by_birth, conflicts, width):
             best = found
         else:
             too_small = size
     return Plan(best, _extent(best), pieces)
+
+
+def _order(pieces: list[Piece], tie_break: Callable[[Piece], int]) -> list[Buffer]:
+    """By the step that first needs them."""
+    return list(dict.fromkeys(piece.buffer for piece in sorted(pieces, key=lambda p: (p.first, tie_break(p)))))
 
 
 def _extent(offsets: Offsets) -> int:

@@ -1,0 +1,81 @@
+"""What a linked runtime with every kernel needs from the rest of a firmware, on every core."""
+
+import subprocess
+from functools import cache
+
+import pytest
+
+import kernlet
+from kernlet import sources
+from kernlet.device.boards import BOARDS_FOLDER
+from kernlet.device.build_cache import compile_objects, generated_file, link
+from kernlet.device.toolchains import find_toolchain
+from support.cores import BOARD_OF_CORE, open_core
+from support.examples import DIGITS, digit_images
+from support.needs import need_program
+from support.sanitizer import STRICT
+from support.stack import StackAnalysis
+
+STACK_BOUND = 1024
+FLAGS = ["-O2", "-ffreestanding", "-ffunction-sections", "-fdata-sections", *STRICT]
+each_core = pytest.mark.parametrize("cpu", [pytest.param(cpu, marks=pytest.mark.xdist_group(cpu)) for cpu in BOARD_OF_CORE])
+
+
+def tools_for(cpu):
+    name = "riscv64-unknown-elf" if cpu == "rv32imc" else "arm-none-eabi"
+    need_program(f"{name}-gcc", f"gcc-{name}")
+    return f"{name}-"
+
+
+def link_bare(cpu, files):
+    """With no C library but memcpy, memmove and memset, so a call to malloc could not link."""
+    toolchain = find_toolchain(cpu, "gcc")
+    objects = compile_objects(toolchain.command, [*toolchain.flags, *FLAGS], [*files, BOARDS_FOLDER / "common/string.c"])
+    flags = [*toolchain.flags, *toolchain.link_flags, "-Wl,--emit-relocs,--entry=0,--strip-debug"]
+    return link(toolchain.command, flags, objects, "bare.elf")
+
+
+@cache
+def runtime(cpu):
+    return link_bare(cpu, sources.translation_units(sources.kernel_names(), kernlet.cpus.CPUS[cpu].isas))
+
+
+def stack_bounds(cpu):
+    """For each kernel, the most stack that a call into the runtime takes when the kernel is in its table."""
+    analysis = StackAnalysis(runtime(cpu), tools_for(cpu))
+    entries = ("kl_model_load", "kl_model_invoke", "kl_model_reset")
+    through = {k: max(analysis.depth(f"kl_{k}_{part}") for part in ("run", "check")) for k in sources.kernel_names()}
+    return {kernel: max(analysis.depth(entry, depth) for entry in entries) for kernel, depth in through.items()}
+
+
+@each_core
+def test_there_is_no_heap_and_no_global_state(cpu):
+    listing = subprocess.run([f"{tools_for(cpu)}nm", "--size-sort", runtime(cpu)], capture_output=True, text=True, check=True)
+    symbols = [line.split()[1:] for line in listing.stdout.splitlines()]
+    assert [name for kind, name in symbols if kind in "bBdDsSgGC" or "alloc" in name or "sbrk" in name] == []
+    shared = {name for kind, name in symbols if kind in "WV"}
+    assert {f"kl_{kernel}_run" for kernel in sources.kernel_names()} <= shared
+    assert [name for kind, name in symbols if name.startswith("kl_") and kind in "TR"] == [], "these lack KL_SHARED"
+
+
+@each_core
+def test_the_stack_is_bounded(cpu):
+    tools_for(cpu)
+    bounds = stack_bounds(cpu)
+    assert {kernel: depth for kernel, depth in bounds.items() if depth > STACK_BOUND} == {}
+    image = kernlet.compile(DIGITS, cpu=cpu)
+    with open_core(image, cpu, "gcc") as device:
+        device.run(digit_images()[0])
+    assert 0 < device.stack_bytes <= max(bounds[kernel] for kernel in image.kernels)
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "rv32imc"])
+def test_the_analysis_follows_calls_and_pointers(cpu):
+    tools = tools_for(cpu)
+    text = """
+        #define FRAME(name, bytes, call) __attribute__((noipa)) void name(int n) { volatile char a[bytes]; a[n] = 1; call; a[0] = a[n]; }
+        FRAME(leaf, 400, (void)0) FRAME(small, 40, (void)0) FRAME(middle, 200, leaf(n))
+        void (*const table[])(int) = {small, middle};
+        FRAME(top, 100, table[n](n)) FRAME(apart, 480, (void)0) void (*const elsewhere)(int) = apart;
+    """
+    assert 700 <= StackAnalysis(link_bare(cpu, [generated_file("frames.c", text.encode())]), tools).depth("top") <= 800

@@ -1,0 +1,85 @@
+"""Fuzzes the loader with every kernel, and the agent, with libFuzzer under ASan and UBSan. Needs clang.
+
+It starts from the payloads that `make test` leaves in build/seeds. A finding is written to build/findings;
+once it is mended, move it to tests/firmware/findings, where a test replays it.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from support.sanitizer import fuzz_target
+
+from kernlet.native import KERNEL_IDS, KERNEL_NAMES, lib, pack, sizeof, unpack
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+SEEDS_PER_KERNEL = 12
+NOISE, MESSAGE, REBOOT, UPDATE = range(4)  # as in fuzz_agent.c
+
+
+def kernels_in(payload: bytes) -> set[str]:
+    header = unpack("kl_header", payload)
+    first = sizeof("kl_header") + (header.input_count + header.output_count) * sizeof("kl_tensor")
+    steps = (unpack("kl_step", payload, first + index * sizeof("kl_step")) for index in range(header.step_count))
+    return {KERNEL_NAMES[step.kernel] for step in steps}
+
+
+def seed_payloads() -> list[bytes]:
+    """The smallest few for each kernel."""
+    chosen, uses = [], Counter[str]()
+    for payload in sorted((path.read_bytes() for path in (BUILD / "seeds").glob("*.bin")), key=lambda p: (len(p), p)):
+        if any(uses[kernel] < SEEDS_PER_KERNEL for kernel in kernels_in(payload)):
+            uses.update(kernels_in(payload))
+            chosen.append(payload)
+    if missing := sorted(KERNEL_IDS.keys() - uses.keys()):
+        sys.exit(f"no seed uses {', '.join(missing)}: run `make test`, which needs a small model for each kernel")
+    return chosen
+
+
+def conversations(payloads: list[bytes]) -> Iterator[bytes]:
+    def record(kind: int, data: bytes) -> bytes:
+        return bytes([kind]) + len(data).to_bytes(2, "little") + data
+
+    def request(sequence: int, command: str, at: int = 0, size: int = 0, data: bytes = b"") -> bytes:
+        fields = {"session": 7, "sequence": sequence, "command": getattr(lib, f"KL_COMMAND_{command}")}
+        return record(MESSAGE, pack("kl_request", {**fields, "at": at, "bytes": size}) + data)
+
+    for payload in payloads[:: SEEDS_PER_KERNEL]:
+        hello = record(NOISE, b"boot\r\n\0") + request(1, "HELLO")
+        work = [("KERNELS", 0, 0, b""), ("RESET", 0, 0, b""), ("WRITE", 0, 4, b"data"), ("BEGIN", 0, 0, b"")]
+        work += [("RUN", 99, 0, b""), ("READ", 0, 4, b""), ("CHECKSUM", 0, 4, b"")]
+        work += [("UPDATE_BEGIN", 0, 40, b""), ("UPDATE_DATA", 0, 40, payload[:40]), ("UPDATE_END", 0, 0, b"")]
+        requests = b"".join(request(sequence, *arguments) for sequence, arguments in enumerate(work, 2))
+        yield hello + record(UPDATE, payload) + record(REBOOT, b"") + hello + requests
+
+
+def fuzz(target: str, seeds: list[bytes], limit: str, seed: int) -> int:
+    corpus, findings = BUILD / f"corpus_{target}", BUILD / "findings"
+    shutil.rmtree(corpus, ignore_errors=True)
+    for folder in (corpus, findings):
+        folder.mkdir(parents=True, exist_ok=True)
+    for index, data in enumerate(seeds):
+        (corpus / f"seed{index}").write_bytes(data)
+    options = [limit, f"-seed={seed}", "-timeout=30", "-verbosity=0", "-print_final_stats=1", "-use_value_profile=1"]
+    command = [fuzz_target(target), corpus, f"-artifact_prefix={findings}/{target}-", *options]
+    return subprocess.run(command, check=False).returncode
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("target", choices=("loader", "agent"))
+    parser.add_argument("--seconds", type=int, help="run for so long, instead of for --runs inputs")
+    parser.add_argument("--runs", type=int, default=50_000)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    seeds = seed_payloads() if arguments.target == "loader" else list(conversations(seed_payloads()))
+    limit = f"-max_total_time={arguments.seconds}" if arguments.seconds else f"-runs={arguments.runs}"
+    return fuzz(arguments.target, seeds, limit, arguments.seed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
