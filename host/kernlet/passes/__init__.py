@@ -7,6 +7,7 @@ from kernlet.passes.fold_affine import fold_affine
 from kernlet.passes.fold_constants import fold_constants
 from kernlet.passes.fold_dilation import fold_dilation
 from kernlet.passes.fold_padding import fold_padding
+from kernlet.passes.fold_transposed_reductions import fold_transposed_reductions
 from kernlet.passes.keep_weights_packed import keep_weights_packed
 from kernlet.passes.order_for_memory import order_for_memory
 from kernlet.passes.remove_dead_channels import remove_dead_channels
@@ -18,6 +19,7 @@ PASSES: tuple[Callable[[Graph], None], ...] = (
     fold_dilation,
     fold_padding,
     fold_affine,
+    fold_transposed_reductions,
     remove_dead_channels,
     order_for_memory,
 )
