@@ -41,32 +41,41 @@ typedef struct {
 KL_ASSERT_SIZE(kl_reduce_layout, 76);
 
 /* For integers of 8 and 16 bits. Flipping bits of an element gives an unsigned key, so that one loop serves both
- * signs, and one serves both maxima and minima. A lane's total is the sum or the greatest of its keys, and
- * output = clamp(((total ^ complement) + bias) * factor, low, high) + zero_point, cut to at most 32 bits. */
+ * signs, and one serves both maxima and minima. A lane's total is the sum or the greatest of `start` and its keys, and
+ * value = (total ^ complement) + bias. The output is that value, cut to at most 32 bits, unless it is scaled:
+ * then it is clamp(value * multiplier * 2^(left - 32 - right), low, high) + zero_point, as kl_rescale rounds. */
 typedef struct {
     kl_reduce_layout layout;
     uint32_t flip; /* repeated to fill the word; sum_16 adds int16 elements as they are */
+    uint32_t start;
     uint32_t complement;
     uint32_t bias;
-    uint32_t is_scaled; /* if 0, the factor is 1 */
-    kl_factor factor;
+    uint32_t is_scaled;
+    int32_t multiplier;
+    uint16_t left; /* the shifted value fits 32 bits */
+    uint16_t right;
     int32_t low;
     int32_t high;
     int32_t zero_point;
 } kl_narrow_reduce;
-KL_ASSERT_SIZE(kl_narrow_reduce, 112);
+KL_ASSERT_SIZE(kl_narrow_reduce, 116);
 
 typedef kl_narrow_reduce kl_sum_8_record;
 typedef kl_narrow_reduce kl_sum_16_record;
 typedef kl_narrow_reduce kl_extreme_8_record;
 typedef kl_narrow_reduce kl_extreme_16_record;
 
+/* Rounding errors grow with the length of a plain sum, so terms are added plainly in blocks of at most this many.
+ * The blocks are added with Kahan's compensation, which keeps the error at that of one block. */
+enum { KL_SUM_BLOCK_TERMS = 128 };
+
 typedef struct {
     kl_reduce_layout layout;
+    uint32_t block_planes; /* a block's positions along reduced[1], at least 1 */
     uint32_t is_mean;
     float divisor;
 } kl_sum_f32_record;
-KL_ASSERT_SIZE(kl_sum_f32_record, 84);
+KL_ASSERT_SIZE(kl_sum_f32_record, 88);
 
 typedef struct {
     kl_reduce_layout layout;

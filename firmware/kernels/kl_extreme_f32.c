@@ -25,7 +25,7 @@ static void extreme_lanes(const void *record, const uint8_t *input, uint32_t lan
                 const uint32_t key = (straighten(*(const kl_word *)at) ^ flip) - NEGATIVE_NANS;
                 if (key > greatest) greatest = key;
             }
-        } while (kl_reduce_advance(layout->reduced, &position, &input));
+        } while (kl_reduce_advance(layout->reduced, 1, &position, &input));
         ((kl_word *)output)[lane] = straighten((greatest + NEGATIVE_NANS) ^ flip);
     }
 }

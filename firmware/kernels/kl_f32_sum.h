@@ -2,9 +2,18 @@
 #ifndef KL_F32_SUM_H
 #define KL_F32_SUM_H
 
-#include "kl_reduce_walk.h"
+#include "kl_kernel.h"
 
-typedef void kl_f32_fold(const float *input, const kl_reduce_tile *tile, float *totals);
+/* No count is 0. The planes are added to the same totals, one after another. */
+typedef struct {
+    uint32_t lanes;
+    uint32_t terms;  /* in each plane */
+    uint32_t stride; /* in bytes: between the lanes of rows, and between the terms of columns */
+    uint32_t planes;
+    uint32_t plane_stride;
+} kl_f32_tile;
+
+typedef void kl_f32_fold(const float *input, const kl_f32_tile *tile, float *totals);
 
 /* Each whole group of four terms goes to four sums, of which the first starts as the lane's total and the others as 0.
  * The new total is (first + second) + (third + fourth), plus each term that is left in turn. */

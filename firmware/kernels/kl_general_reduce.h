@@ -16,7 +16,7 @@ KL_INLINE void kl_general_reduce_lanes(const kl_general_reduce *record, const ui
             for (uint32_t term = 0; term < inner.count; term++) {
                 arithmetic.add(&record->rule, &total, input + term * inner.stride);
             }
-        } while (kl_reduce_advance(layout->reduced, &position, &input));
+        } while (kl_reduce_advance(layout->reduced, 1, &position, &input));
         arithmetic.store(&record->rule, &total, output);
     }
 }

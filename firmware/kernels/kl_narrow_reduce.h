@@ -4,7 +4,15 @@
 
 #include "kl_reduce_walk.h"
 
-/* Folds a tile into a total for each lane. Totals start at 0, and sums wrap. */
+/* What an inner loop folds in one call. Neither count is 0. */
+typedef struct {
+    uint32_t lanes;
+    uint32_t terms;
+    uint32_t stride; /* in bytes: between the lanes of rows, and between the terms of columns */
+    uint32_t flip;   /* see kl_narrow_reduce */
+} kl_reduce_tile;
+
+/* Folds a tile into a total for each lane. Sums wrap. */
 typedef void kl_narrow_fold(const uint8_t *input, const kl_reduce_tile *tile, uint32_t *totals);
 
 typedef struct {

@@ -13,7 +13,7 @@ KL_SHARED kl_status kl_reduce_walk(const kl_model *model, const void *record, kl
             reduce(record, input + first * layout->kept[0].stride, lanes, output);
             output += lanes * output_width;
         }
-    } while (kl_reduce_advance(layout->kept, &position, &input));
+    } while (kl_reduce_advance(layout->kept, 1, &position, &input));
     return KL_OK;
 }
 

@@ -1,49 +1,40 @@
 #include "kl_compensated.h"
 #include "kl_f32_sum.h"
+#include "kl_reduce_walk.h"
 
 KL_DECLARE_KERNEL(sum_f32);
 
-/* Rounding errors grow with the length of a plain sum, so no more terms than this are added plainly. The sums of such
- * blocks are added with Kahan's compensation, which keeps the error at that of one block for any number of them. */
-enum { BLOCK_TERMS = 128 };
+KL_INLINE uint32_t lesser(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
 
-typedef struct {
-    float block[KL_REDUCE_LANES];  /* starts as what the last addition to `closed` lost */
-    float closed[KL_REDUCE_LANES]; /* the sum of earlier blocks */
-} sums;
-
-static KL_NOINLINE void close_block(sums *sum, uint32_t lanes) {
-    for (uint32_t lane = 0; lane < lanes; lane++) sum->block[lane] = kl_add_lossy(sum->closed + lane, sum->block[lane]);
+/* Adds each lane's block to its sum, and starts the next block from what that addition lost. */
+static KL_NOINLINE void close_blocks(float *blocks, float *sums, uint32_t lanes) {
+    for (uint32_t lane = 0; lane < lanes; lane++) blocks[lane] = kl_add_lossy(sums + lane, blocks[lane]);
 }
 
 static void sum_lanes(const void *record, const uint8_t *input, uint32_t lanes, void *output) {
     const kl_sum_f32_record *reduce = record;
     const kl_reduce_layout *layout = &reduce->layout;
-    const kl_reduce_axis inner = layout->reduced[0];
+    const kl_reduce_axis terms = layout->reduced[0], planes = layout->reduced[1];
     const bool is_rows = kl_reduces_rows(layout, sizeof(float));
     kl_f32_fold *const fold = is_rows ? kl_f32_sum_rows : kl_f32_sum_columns;
-    kl_reduce_tile tile = {lanes, 0, is_rows ? layout->kept[0].stride : inner.stride, 0};
-    sums sum;
-    for (uint32_t lane = 0; lane < lanes; lane++) sum.block[lane] = sum.closed[lane] = 0;
-    uint32_t room = BLOCK_TERMS;
+    kl_f32_tile tile = {lanes, 0, is_rows ? layout->kept[0].stride : terms.stride, 0, planes.stride};
+    float blocks[KL_REDUCE_LANES], sums[KL_REDUCE_LANES];
+    for (uint32_t lane = 0; lane < lanes; lane++) blocks[lane] = sums[lane] = 0;
     kl_reduce_position position = {{0}};
     do {
-        const uint8_t *at = input;
-        uint32_t left = inner.count;
-        while (left > room) {
-            tile.terms = room;
-            if (room) fold((const float *)at, &tile, sum.block);
-            close_block(&sum, lanes);
-            at += room * inner.stride;
-            left -= room;
-            room = BLOCK_TERMS;
+        for (uint32_t plane = 0; plane < planes.count; plane += tile.planes) {
+            for (uint32_t term = 0; term < terms.count; term += tile.terms) {
+                if (tile.terms) close_blocks(blocks, sums, lanes);
+                tile.planes = lesser(planes.count - plane, reduce->block_planes);
+                tile.terms = lesser(terms.count - term, KL_SUM_BLOCK_TERMS);
+                fold((const float *)(input + plane * planes.stride + term * terms.stride), &tile, blocks);
+            }
         }
-        tile.terms = left;
-        room -= left;
-        fold((const float *)at, &tile, sum.block);
-    } while (kl_reduce_advance(layout->reduced, &position, &input));
+    } while (kl_reduce_advance(layout->reduced, 2, &position, &input));
     for (uint32_t lane = 0; lane < lanes; lane++) {
-        const float total = sum.closed[lane] + sum.block[lane];
+        const float total = sums[lane] + blocks[lane];
         ((float *)output)[lane] = reduce->is_mean ? total / reduce->divisor : total;
     }
 }
@@ -53,5 +44,6 @@ KL_SHARED kl_status kl_sum_f32_run(kl_model *model, const void *record) {
 }
 
 KL_SHARED bool kl_sum_f32_check(const kl_model *model, const void *record) {
-    return kl_reduce_f32_is_sound(model, record);
+    const kl_sum_f32_record *reduce = record;
+    return reduce->block_planes && kl_reduce_f32_is_sound(model, &reduce->layout);
 }

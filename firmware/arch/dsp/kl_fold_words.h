@@ -37,40 +37,47 @@
 .Ldone\@:
 .endm
 
-/* Runs `fold` on each of the words in the `bytes` bytes from `at` on, which is aligned, and leaves `at` after them.
- * The two low bits of `bytes` stay as they are. Changes r4 to r7. */
-.macro kl_fold_word_row fold, at, bytes
-    subs    \bytes, \bytes, #32
-    blo     .Lfew\@
-.Leight\@:
-.rept 2
+.macro kl_fold_four_words fold, at
     ldm     \at!, {r4-r7}
     \fold   r4
     \fold   r5
     \fold   r6
     \fold   r7
+.endm
+
+/* Runs `fold` on each word of the whole blocks of 64 bytes in the `bytes` bytes from `at` on, which is aligned.
+ * Leaves `at` after them and the six low bits of `bytes` as they are, and changes r4 to r7. */
+.macro kl_fold_word_blocks fold, at, bytes
+    subs    \bytes, \bytes, #64
+    blo     .Ldone\@
+.Lblock\@:
+.rept 4
+    kl_fold_four_words \fold, \at
 .endr
-    subs    \bytes, \bytes, #32
-    bhs     .Leight\@
-.Lfew\@:
-    tst     \bytes, #28
-    beq     .Ldone\@
-    tst     \bytes, #16
-    beq     .Ltwo\@
-    ldm     \at!, {r4-r7}
-    \fold   r4
-    \fold   r5
-    \fold   r6
-    \fold   r7
+    subs    \bytes, \bytes, #64
+    bhs     .Lblock\@
+.Ldone\@:
+.endm
+
+/* Likewise for the whole words that are left after the blocks. */
+.macro kl_fold_last_words fold, at, bytes
+    lsls    r4, \bytes, #27
+    bcc     .Lfour\@
+    kl_fold_four_words \fold, \at
+    kl_fold_four_words \fold, \at
+.Lfour\@:
+    lsls    r4, \bytes, #28
+    bcc     .Ltwo\@
+    kl_fold_four_words \fold, \at
 .Ltwo\@:
-    tst     \bytes, #8
-    beq     .Lone\@
+    lsls    r4, \bytes, #29
+    bcc     .Lone\@
     ldm     \at!, {r4-r5}
     \fold   r4
     \fold   r5
 .Lone\@:
-    tst     \bytes, #4
-    beq     .Ldone\@
+    lsls    r4, \bytes, #30
+    bcc     .Ldone\@
     ldr     r4, [\at], #4
     \fold   r4
 .Ldone\@:

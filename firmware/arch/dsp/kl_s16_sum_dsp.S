@@ -19,22 +19,31 @@ kl_function kl_s16_sum_rows_dsp
     mov     r3, r0
     lsl     r1, r9, #1
     tst     r0, #2
-    beq     .Laligned
-    ldrsh   r4, [r3], #2
-    subs    r1, r1, #2
-    add     r12, r12, r4
+    bne     .Lhead
 .Laligned:
-    kl_fold_word_row add_across, r3, r1
-    tst     r1, #2
-    beq     .Lrow_done
-    ldrsh   r4, [r3]
-    add     r12, r12, r4
+    kl_fold_word_blocks add_across, r3, r1
+    lsls    r4, r1, #26
+    bne     .Ltail
 .Lrow_done:
     str     r12, [r2], #4
     add     r0, r0, r10
     subs    r8, r8, #1
     bne     .Lrow
     pop     {r4-r11, pc}
+
+.Lhead:
+    ldrsh   r4, [r3], #2
+    subs    r1, r1, #2
+    add     r12, r12, r4
+    b       .Laligned
+
+.Ltail:
+    kl_fold_last_words add_across, r3, r1
+    tst     r1, #2
+    beq     .Lrow_done
+    ldrsh   r4, [r3]
+    add     r12, r12, r4
+    b       .Lrow_done
 kl_end kl_s16_sum_rows_dsp
 
 /* r0 at   r1 terms left   r2 totals   r3 3 * stride   r4-r7 words   r8 lanes left   r9 terms   r10 stride

@@ -33,7 +33,10 @@ kl_function kl_u8_sum_rows_dsp
     subs    r3, r3, r5
     add     r1, r1, r5
 .Laligned:
-    kl_fold_word_row add_across, r3, r1
+    kl_fold_word_blocks add_across, r3, r1
+    lsls    r4, r1, #26
+    beq     .Lrow_done
+    kl_fold_last_words add_across, r3, r1
     ands    r1, r1, #3
     beq     .Lrow_done
     /* Those after the last aligned word are the high ones of its last four. */

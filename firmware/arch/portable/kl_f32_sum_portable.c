@@ -1,23 +1,32 @@
 #include "kl_f32_sum.h"
 
-KL_SHARED void kl_f32_sum_rows_portable(const float *input, const kl_reduce_tile *tile, float *totals) {
-    for (uint32_t lane = 0; lane < tile->lanes; lane++, input += tile->stride / sizeof *input) {
-        float first = totals[lane], second = 0, third = 0, fourth = 0;
-        uint32_t term = 0;
-        for (; term + 4 <= tile->terms; term += 4) {
-            first += input[term];
-            second += input[term + 1];
-            third += input[term + 2];
-            fourth += input[term + 3];
+static float add_row(float first, const float *row, uint32_t terms) {
+    float second = 0, third = 0, fourth = 0;
+    uint32_t term = 0;
+    for (; term + 4 <= terms; term += 4) {
+        first += row[term];
+        second += row[term + 1];
+        third += row[term + 2];
+        fourth += row[term + 3];
+    }
+    float total = (first + second) + (third + fourth);
+    for (; term < terms; term++) total += row[term];
+    return total;
+}
+
+KL_SHARED void kl_f32_sum_rows_portable(const float *input, const kl_f32_tile *tile, float *totals) {
+    for (uint32_t plane = 0; plane < tile->planes; plane++, input += tile->plane_stride / sizeof *input) {
+        for (uint32_t lane = 0; lane < tile->lanes; lane++) {
+            totals[lane] = add_row(totals[lane], input + lane * tile->stride / sizeof *input, tile->terms);
         }
-        float total = (first + second) + (third + fourth);
-        for (; term < tile->terms; term++) total += input[term];
-        totals[lane] = total;
     }
 }
 
-KL_SHARED void kl_f32_sum_columns_portable(const float *input, const kl_reduce_tile *tile, float *totals) {
-    for (uint32_t term = 0; term < tile->terms; term++, input += tile->stride / sizeof *input) {
-        for (uint32_t lane = 0; lane < tile->lanes; lane++) totals[lane] += input[lane];
+KL_SHARED void kl_f32_sum_columns_portable(const float *input, const kl_f32_tile *tile, float *totals) {
+    for (uint32_t plane = 0; plane < tile->planes; plane++, input += tile->plane_stride / sizeof *input) {
+        for (uint32_t term = 0; term < tile->terms; term++) {
+            const float *row = input + term * tile->stride / sizeof *input;
+            for (uint32_t lane = 0; lane < tile->lanes; lane++) totals[lane] += row[lane];
+        }
     }
 }

@@ -10,13 +10,16 @@
     vadd.f32 s3, s3, \d
 .endm
 
-/* r0 the row   r1 terms left   r2 totals   r3 at   r4 lanes left   r5 terms   r6 stride
- * s0-s3 the four sums   s4 zero   s8-s15 terms */
+/* r0 the row   r1 terms left   r2 totals   r3 at   r4 lanes   r5 terms   r6 stride   r7 planes left
+ * r12 from the end of a plane to the next   lr lanes left   s0-s3 the four sums   s4 zero   s8-s15 terms */
 kl_function kl_f32_sum_rows_vfp
-    push    {r4-r6, lr}
-    ldm     r1, {r4-r6}
+    push    {r4-r7, lr}
+    ldm     r1, {r4-r7, r12}
+    mls     r12, r4, r6, r12
     movs    r1, #0
     vmov    s4, r1
+.Lplane:
+    mov     lr, r4
 .Lrow:
     vldr    s0, [r2]
     vmov.f32 s1, s4
@@ -55,14 +58,18 @@ kl_function kl_f32_sum_rows_vfp
 .Lrow_done:
     add     r0, r0, r6
     vstm    r2!, {s0}
-    subs    r4, r4, #1
+    subs    lr, lr, #1
     bne     .Lrow
-    pop     {r4-r6, pc}
+    add     r0, r0, r12
+    sub     r2, r2, r4, lsl #2
+    subs    r7, r7, #1
+    bne     .Lplane
+    pop     {r4-r7, pc}
 kl_end kl_f32_sum_rows_vfp
 
 /* Eight lanes and their terms fill the registers that a callee may change. Narrower tiles take the rest.
- * r0 the tile's first term   r1 terms left   r2 totals   r3 at   r4 lanes left   r5 terms   r6 stride
- * s0-s7 totals   s8-s15 terms */
+ * r0 the tile's first term   r1 terms left   r2 totals   r3 at   r4 lanes left   r5 terms   r6 stride   r7 planes
+ * r12 from the end of a plane to the next   lr planes left   s0-s7 totals   s8-s15 terms */
 .macro add_row lanes, terms
     vldm    r3, {\terms}
     add     r3, r3, r6
@@ -89,6 +96,8 @@ kl_end kl_f32_sum_rows_vfp
     blo     .Lnarrower\@
     mov     r3, r0
     vldm    r2, {\totals}
+    mov     lr, r7
+.Lplane\@:
     adds    r1, r5, #1
     lsrs    r1, r1, #1
     bcc     .Lsecond\@
@@ -98,17 +107,21 @@ kl_end kl_f32_sum_rows_vfp
     add_row \lanes, \terms
     subs    r1, r1, #1
     bne     .Lpair\@
+    add     r3, r3, r12
+    subs    lr, lr, #1
+    bne     .Lplane\@
     vstm    r2!, {\totals}
     adds    r0, r0, #4 * \lanes
     subs    r4, r4, #\lanes
     bne     .Ltile\@
-    pop     {r4-r6, pc}
+    pop     {r4-r7, pc}
 .Lnarrower\@:
 .endm
 
 kl_function kl_f32_sum_columns_vfp
-    push    {r4-r6, lr}
-    ldm     r1, {r4-r6}
+    push    {r4-r7, lr}
+    ldm     r1, {r4-r7, r12}
+    mls     r12, r5, r6, r12
     sum_tiles 8, s0-s7, s8-s15
     sum_tiles 4, s0-s3, s8-s11
     sum_tiles 2, s0-s1, s8-s9

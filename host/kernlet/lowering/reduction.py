@@ -8,7 +8,7 @@ import numpy as np
 from kernlet.graph import Node
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.copying import emit_fill
-from kernlet.lowering.reduction_layout import layout_fields
+from kernlet.lowering.reduction_layout import keeps_values, layout_fields
 from kernlet.lowering.rules import lowers
 from kernlet.native import TYPE_IDS, lib
 from kernlet.ops.base import OPERATORS
@@ -38,8 +38,7 @@ def lower_empty_reduction(builder: Builder, node: Node) -> None:
 
 
 def _changes_nothing(builder: Builder, node: Node) -> bool:
-    source, output = node.input(), node.output
-    return count_of(node) == 1 and source.dtype == output.dtype and source.quantization == output.quantization
+    return count_of(node) == 1 and keeps_values(node)
 
 
 @lowers(*REDUCTIONS, when=_changes_nothing, priority=1)

@@ -50,5 +50,10 @@ def layout_fields(builder: Builder, node: Node, in_any_order: bool = True) -> di
     }
 
 
+def keeps_values(node: Node) -> bool:
+    """Whether a stored value means the same in the output as in the input."""
+    return node.input().dtype == node.output.dtype and node.input().quantization == node.output.quantization
+
+
 def _padded(axes: list[Axis], unit: Axis) -> list[dict[str, int]]:
     return [{"count": size, "stride": stride} for size, stride in [*axes, *[unit] * (lib.KL_REDUCE_AXES - len(axes))]]

@@ -6,8 +6,9 @@ import numpy as np
 
 from kernlet.graph import Node
 from kernlet.lowering.builder import Builder
-from kernlet.lowering.reduction_layout import layout_fields
+from kernlet.lowering.reduction_layout import keeps_values, layout_fields
 from kernlet.lowering.rules import lowers
+from kernlet.native import lib
 from kernlet.ops.fixed_point import INT32
 from kernlet.ops.reduction import count_of
 from kernlet.ops.reduction_arithmetic import scaling_of
@@ -23,7 +24,9 @@ def _is_float32(builder: Builder, node: Node) -> bool:
 
 @lowers("SUM", "MEAN", kernels=("sum_f32",), when=_is_float32)
 def lower_float_sum(builder: Builder, node: Node) -> None:
-    fields = {"layout": layout_fields(builder, node), "is_mean": node.op == "MEAN", "divisor": count_of(node)}
+    layout = layout_fields(builder, node)
+    planes = max(lib.KL_SUM_BLOCK_TERMS // layout["reduced"][0]["count"], 1)
+    fields = {"layout": layout, "block_planes": planes, "is_mean": node.op == "MEAN", "divisor": count_of(node)}
     builder.emit("sum_f32", fields)
 
 
@@ -38,21 +41,21 @@ def _is_narrow_sum(builder: Builder, node: Node) -> bool:
         return False
     if not output.quantization:  # it wraps, so the low bits of a 32-bit sum are right
         return node.op == "SUM" and output.dtype.kind in "iu" and output.dtype.itemsize <= 4
-    bounds = np.iinfo(source.dtype)
-    return count_of(node) * max(bounds.max - source.zero_point, source.zero_point - bounds.min) <= INT32.max
+    return _scales_in_a_word(node, count_of(node))
 
 
 @lowers("SUM", "MEAN", when=_is_narrow_sum)
 def lower_narrow_sum(builder: Builder, node: Node) -> None:
     source = node.input()
     flip = 0x80 if source.dtype == np.int8 else 0
-    _emit_narrow(builder, node, "sum", flip, {"bias": -count_of(node) * (flip + source.zero_point) & _WORD_MASK})
+    start = -count_of(node) * (flip + source.zero_point) & _WORD_MASK
+    _emit_narrow(builder, node, "sum", flip, {"start": start, **(_scaling_fields(node) if source.quantization else {})})
 
 
 def _is_narrow_extreme(builder: Builder, node: Node) -> bool:
     source, output = node.input(), node.output
     is_narrow = source.dtype.kind != "f" and source.dtype.itemsize <= 2
-    keeps_order = source.dtype == output.dtype or output.quantization is not None
+    keeps_order = keeps_values(node) or (output.quantization is not None and _scales_in_a_word(node, 1))
     return is_narrow and keeps_order and builder.offers(_kernel("extreme", node))
 
 
@@ -61,9 +64,17 @@ def lower_narrow_extreme(builder: Builder, node: Node) -> None:
     source = node.input()
     values = 1 << 8 * source.dtype.itemsize
     sign = values // 2 if source.dtype.kind == "i" else 0
-    complement = values - 1 if node.op in _MINIMA else 0
-    fields = {"complement": complement, "bias": -(sign + source.zero_point) & _WORD_MASK}
-    _emit_narrow(builder, node, "extreme", sign ^ complement, fields)
+    flip = sign ^ (values - 1 if node.op in _MINIMA else 0)
+    fields = {"complement": flip}
+    if not keeps_values(node):
+        fields = {"complement": flip ^ sign, "bias": -(sign + source.zero_point) & _WORD_MASK, **_scaling_fields(node)}
+    _emit_narrow(builder, node, "extreme", flip, fields)
+
+
+def _scales_in_a_word(node: Node, terms: int) -> bool:
+    source, bounds = node.input(), np.iinfo(node.input().dtype)
+    largest = terms * max(bounds.max - source.zero_point, source.zero_point - bounds.min)
+    return largest << scaling_of(node, terms).left + 1 <= INT32.max
 
 
 def _kernel(family: str, node: Node) -> str:
@@ -73,18 +84,16 @@ def _kernel(family: str, node: Node) -> str:
 def _emit_narrow(builder: Builder, node: Node, family: str, flip: int, fields: dict[str, Any]) -> None:
     repeated = flip * (0x0101_0101 if node.input().dtype.itemsize == 1 else 0x0001_0001)
     layout = layout_fields(builder, node)
-    builder.emit(_kernel(family, node), {"layout": layout, "flip": repeated, **fields, **_output_stage(node)})
+    builder.emit(_kernel(family, node), {"layout": layout, "flip": repeated, **fields})
 
 
-def _output_stage(node: Node) -> dict[str, Any]:
-    output = node.output
-    if not output.quantization:
-        return {"low": INT32.min, "high": INT32.max}
-    bounds, scaling = np.iinfo(output.dtype), scaling_of(node, count_of(node))
-    shift = scaling.left - scaling.right
+def _scaling_fields(node: Node) -> dict[str, Any]:
+    output, bounds, scaling = node.output, np.iinfo(node.output.dtype), scaling_of(node, count_of(node))
     return {
-        "is_scaled": (scaling.multiplier, shift) != (1 << 30, 1),
-        "factor": {"multiplier": scaling.multiplier, "shift": shift},
+        "is_scaled": True,
+        "multiplier": scaling.multiplier,
+        "left": scaling.left + 1,  # the kernel keeps the product's high word
+        "right": scaling.right,
         "low": bounds.min - output.zero_point,
         "high": bounds.max - output.zero_point,
         "zero_point": output.zero_point,
