@@ -1,11 +1,3 @@
-#include "kl_narrow_extreme.h"
+#include "kl_narrow_max.h"
 
-static void greatest_of_rows(const uint8_t *input, const kl_reduce_tile *tile, uint32_t *totals) {
-    kl_greatest_of_rows(input, tile, totals, 2);
-}
-
-static void greatest_of_columns(const uint8_t *input, const kl_reduce_tile *tile, uint32_t *totals) {
-    kl_greatest_of_columns(input, tile, totals, 2);
-}
-
-KL_DEFINE_NARROW_REDUCE(extreme_16, 2, greatest_of_rows, greatest_of_columns)
+KL_DEFINE_NARROW_REDUCE(extreme_16, 2, kl_u16_max_rows, kl_u16_max_columns)

@@ -4,17 +4,21 @@
 
 #include "kl_kernel.h"
 
-/* Takes `count` words that lie `stride` bytes apart, each ^ flip, and returns the greatest of each byte or of each
- * halfword. The input and the stride are multiples of KL_PACKED_MAX_ALIGNMENT. */
+/* Takes `count` words, at least 1, that lie `stride` bytes apart, each ^ flip, and returns the greatest of each byte or
+ * of each halfword. The input and the stride are multiples of KL_PACKED_MAX_ALIGNMENT. */
 typedef uint32_t kl_packed_max(const uint8_t *input, uint32_t count, uint32_t stride, uint32_t flip);
 
-kl_packed_max kl_packed_max_u8_portable, kl_packed_max_u8_dsp;
-kl_packed_max kl_packed_max_u16_portable, kl_packed_max_u16_dsp;
+kl_packed_max kl_packed_max_u8_portable, kl_packed_max_u8_dsp, kl_packed_max_u8_armv6m;
+kl_packed_max kl_packed_max_u16_portable, kl_packed_max_u16_dsp, kl_packed_max_u16_armv6m;
 
 #if KL_HAS_DSP
 #define kl_packed_max_u8 kl_packed_max_u8_dsp
 #define kl_packed_max_u16 kl_packed_max_u16_dsp
 #define KL_PACKED_MAX_ALIGNMENT 1
+#elif KL_HAS_ARMV6M
+#define kl_packed_max_u8 kl_packed_max_u8_armv6m
+#define kl_packed_max_u16 kl_packed_max_u16_armv6m
+#define KL_PACKED_MAX_ALIGNMENT 4
 #else
 #define kl_packed_max_u8 kl_packed_max_u8_portable
 #define kl_packed_max_u16 kl_packed_max_u16_portable

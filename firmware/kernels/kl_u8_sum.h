@@ -8,13 +8,17 @@
 enum { KL_U8_SUM_TERMS = 256 };
 
 /* The rows may have any length and alignment. */
-kl_narrow_fold kl_u8_sum_rows_portable, kl_u8_sum_rows_dsp;
+kl_narrow_fold kl_u8_sum_rows_portable, kl_u8_sum_rows_dsp, kl_u8_sum_rows_helium;
 
 /* The lanes are a multiple of 4, the terms are at most KL_U8_SUM_TERMS, and the input and the stride are multiples of
  * KL_U8_SUM_ALIGNMENT. */
-kl_narrow_fold kl_u8_sum_columns_portable, kl_u8_sum_columns_dsp;
+kl_narrow_fold kl_u8_sum_columns_portable, kl_u8_sum_columns_dsp, kl_u8_sum_columns_helium;
 
-#if KL_HAS_DSP
+#if KL_HAS_HELIUM
+#define kl_u8_sum_rows kl_u8_sum_rows_helium
+#define kl_u8_sum_columns kl_u8_sum_columns_helium
+#define KL_U8_SUM_ALIGNMENT 1
+#elif KL_HAS_DSP
 #define kl_u8_sum_rows kl_u8_sum_rows_dsp
 #define kl_u8_sum_columns kl_u8_sum_columns_dsp
 #define KL_U8_SUM_ALIGNMENT 1

@@ -45,22 +45,28 @@
     \fold   r7
 .endm
 
-/* Runs `fold` on each word of the whole blocks of 64 bytes in the `bytes` bytes from `at` on, which is aligned.
- * Leaves `at` after them and the six low bits of `bytes` as they are, and changes r4 to r7. */
+/* Runs `fold` on each word of the whole blocks of 128 bytes in the `bytes` bytes from `at` on, which is aligned.
+ * Leaves `at` after them and the seven low bits of `bytes` as they are, and changes r4 to r7. */
 .macro kl_fold_word_blocks fold, at, bytes
-    subs    \bytes, \bytes, #64
+    subs    \bytes, \bytes, #128
     blo     .Ldone\@
 .Lblock\@:
-.rept 4
+.rept 8
     kl_fold_four_words \fold, \at
 .endr
-    subs    \bytes, \bytes, #64
+    subs    \bytes, \bytes, #128
     bhs     .Lblock\@
 .Ldone\@:
 .endm
 
 /* Likewise for the whole words that are left after the blocks. */
 .macro kl_fold_last_words fold, at, bytes
+    lsls    r4, \bytes, #26
+    bcc     .Leight\@
+.rept 4
+    kl_fold_four_words \fold, \at
+.endr
+.Leight\@:
     lsls    r4, \bytes, #27
     bcc     .Lfour\@
     kl_fold_four_words \fold, \at

@@ -22,7 +22,7 @@ kl_function kl_s16_sum_rows_dsp
     bne     .Lhead
 .Laligned:
     kl_fold_word_blocks add_across, r3, r1
-    lsls    r4, r1, #26
+    lsls    r4, r1, #25
     bne     .Ltail
 .Lrow_done:
     str     r12, [r2], #4

@@ -34,7 +34,7 @@ kl_function kl_u8_sum_rows_dsp
     add     r1, r1, r5
 .Laligned:
     kl_fold_word_blocks add_across, r3, r1
-    lsls    r4, r1, #26
+    lsls    r4, r1, #25
     beq     .Lrow_done
     kl_fold_last_words add_across, r3, r1
     ands    r1, r1, #3
