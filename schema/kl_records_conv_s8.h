@@ -12,6 +12,8 @@ enum {
     KL_KERNEL_DENSE_S8 = 0x0203
 };
 
+enum { KL_STAGE_UNIT = 16 }; /* the stage's bytes are rounded up to a multiple of it */
+
 /* The convolutions differ in their tile of pixels, and so in how they lay out `filters` and `panel`. */
 typedef struct {
     kl_ref input;

@@ -1,5 +1,7 @@
 #include "kl_convolve.h"
 
+#include "kl_copy_runs.h"
+
 /* The output pixel whose turn it is. */
 typedef struct {
     const int8_t *image;
@@ -39,24 +41,32 @@ KL_INLINE void advance(const kl_conv_s8_record *conv, cursor *at, uint32_t pixel
     at->image += (size_t)window->rows.input * window->columns.input * conv->input_stride;
 }
 
+/* Some libraries' memset goes byte by byte. */
+KL_INLINE void fill_stage(kl_word *stage, uint32_t bytes, int8_t value) {
+    const uint32_t word = (uint8_t)value * 0x01010101u;
+    for (uint32_t left = (bytes + KL_STAGE_UNIT - 1) / KL_STAGE_UNIT; left; left--, stage += KL_STAGE_UNIT / 4) {
+        stage[0] = stage[1] = stage[2] = stage[3] = word;
+    }
+}
+
 /* Copies the taps that fall inside the input. */
 static void stage_patch(const kl_conv_s8_record *conv, const cursor *at, int8_t *patch) {
     const kl_window_axis *rows = &conv->window.rows, *columns = &conv->window.columns;
     const uint32_t channels = conv->input_channels, run_bytes = columns->taps * channels;
     const uint32_t row_bytes = columns->input * conv->input_stride;
+    kl_copy_axis inside = {rows->taps, (int32_t)(rows->dilation * row_bytes), (int32_t)run_bytes};
+    int32_t top = kl_window_origin(rows, at->row), bottom = top + (rows->taps - 1) * rows->dilation;
+    for (; inside.count && top < 0; top += rows->dilation, patch += run_bytes) inside.count--;
+    for (; inside.count && bottom >= (int32_t)rows->input; bottom -= rows->dilation) inside.count--;
     const int32_t together = taps_adjoin(conv) ? columns->taps : 1;
-    for (int32_t tap = 0; tap < columns->taps; tap += together) {
+    for (int32_t tap = 0; inside.count && tap < columns->taps; tap += together) {
         const int32_t x = kl_window_origin(columns, at->column) + tap * columns->dilation;
         const int32_t from = x < 0 ? 0 : x;
         const int32_t to = x + together < (int32_t)columns->input ? x + together : (int32_t)columns->input;
         if (from >= to) continue;
-        const int8_t *source = at->image + (uint32_t)from * conv->input_stride;
-        const uint32_t bytes = (uint32_t)(to - from) * channels;
+        const int8_t *source = at->image + (uint32_t)top * row_bytes + (uint32_t)from * conv->input_stride;
         int8_t *target = patch + (uint32_t)(tap + from - x) * channels;
-        uint32_t y = (uint32_t)kl_window_origin(rows, at->row);
-        for (uint32_t left = rows->taps; left; left--, y += rows->dilation, target += run_bytes) {
-            if (y < rows->input) kl_memcpy(target, source + y * row_bytes, bytes);
-        }
+        kl_copy_runs((uint8_t *)target, (const uint8_t *)source, &inside, (uint32_t)(to - from) * channels);
     }
 }
 
@@ -110,7 +120,7 @@ KL_SHARED kl_status kl_convolve(const kl_model *model, const kl_conv_s8_record *
         } else {
             int8_t *const stage = kl_arena_at(model, conv->stage);
             patches = (kl_patches){stage, left < tile->pixels ? left : tile->pixels, patch_bytes, layer.run_bytes};
-            kl_memset(stage, conv->input_zero_point, patches.count * patch_bytes);
+            fill_stage(kl_arena_at(model, conv->stage), patches.count * patch_bytes, conv->input_zero_point);
             for (uint32_t pixel = 0; pixel < patches.count; pixel++) {
                 stage_patch(conv, &at, stage + pixel * patch_bytes);
                 advance(conv, &at, 1);
@@ -142,10 +152,8 @@ KL_SHARED bool kl_convolve_is_sound(const kl_model *model, const kl_conv_s8_reco
         return false;
     }
     const cursor start = {NULL, 0, 0};
-    const uint32_t stage_bytes = kl_times(patch_bytes, tile->pixels);
-    return direct_ahead(window, &start, direct_stop(conv)) == pixels ||
-           (kl_in_arena(model, conv->stage, stage_bytes, 1) &&
-            kl_disjoint(conv->stage, stage_bytes, conv->input, input_bytes));
+    const uint32_t stage_bytes = kl_plus(kl_times(patch_bytes, tile->pixels), KL_STAGE_UNIT - 1) & -KL_STAGE_UNIT;
+    return direct_ahead(window, &start, direct_stop(conv)) == pixels || kl_in_arena(model, conv->stage, stage_bytes, 4);
 }
 
 KL_SHARED bool kl_convolve_blocks_is_sound(const kl_model *model, const kl_conv_s8_record *conv,

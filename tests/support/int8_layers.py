@@ -31,11 +31,15 @@ def add_input(model, shape):
     return model.input(shape, "int8", INPUT_SCALE, int(model.rng.choice([-128, -3, 0, 127])))
 
 
-def add_convolution(model, shape, weights, stride=(1, 1), dilation=(1, 1), op="CONV_2D", **options):
+def add_convolution(model, shape, weights, stride=(1, 1), dilation=(1, 1), op="CONV_2D", margins=None, **options):
+    """`margins` go into a PAD, which the compiler makes the convolution's explicit padding."""
+    source = add_input(model, shape)
+    if margins:
+        source = model.add("PAD", [source, [(0, 0), *margins, (0, 0)]])
     steps = dict(
         zip(("stride_h", "stride_w", "dilation_h_factor", "dilation_w_factor"), stride + dilation, strict=True)
     )
-    return add_layer(model, op, add_input(model, shape), weights, **steps, **options)
+    return add_layer(model, op, source, weights, **steps, **options)
 
 
 def add_dense(model, rows, weights, **options):
@@ -60,7 +64,9 @@ def add_random_convolution(model):
     depth, channels = pair(1, 2, 3, 4, 5, 6, 7, 8, 13, 16, 19)
     batches, groups = pair(1, 1, 1, 1, 2, 3)
     shape, weights = (batches, *size, depth * groups), (channels * groups, *taps, depth)
-    return add_convolution(model, shape, weights, stride, dilation, padding=padding, **random_activation(rng))
+    margins = [pair(0, 0, 1, 4), pair(0, 0, 1, 4)] if rng.random() < 0.3 else None
+    options = {"padding": padding, "margins": margins, **random_activation(rng)}
+    return add_convolution(model, shape, weights, stride, dilation, **options)
 
 
 def add_random_dense(model):

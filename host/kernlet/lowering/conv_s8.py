@@ -9,6 +9,7 @@ from kernlet.lowering.conv_tiles import Tile, ranked_tiles
 from kernlet.lowering.requantization import filters_of, output_fields
 from kernlet.lowering.rules import lowers
 from kernlet.lowering.window import raster_lead, window_fields
+from kernlet.native import lib
 from kernlet.ops.convolution import convolution_window, groups_of
 from kernlet.ops.weighted import channels_of, filter_of
 from kernlet.ops.window import Window, WindowAxis
@@ -72,6 +73,7 @@ def lower_convolution(builder: Builder, node: Node) -> None:
     input_stride = filter_of(node).shape[1] if node.op == "FULLY_CONNECTED" else source.shape[3]
     depth, channels = input_stride // groups, channels_of(node) // groups
     runs, run_bytes = window.rows.taps, window.columns.taps * depth
+    staged = tile.pixels * runs * run_bytes
     lead = raster_lead(window, input_stride, channels, tile.is_buffered) if groups == 1 else None
     for group, filters in enumerate(packing.groups):
         fields = {
@@ -79,7 +81,7 @@ def lower_convolution(builder: Builder, node: Node) -> None:
             "output": (builder.update if group else builder.write)(node.output).at(group * channels),
             "filters": builder.constant(filters),
             "panel": builder.scratch(tile.pixels * tile.panel_bytes(runs, run_bytes)),
-            "stage": builder.scratch(tile.pixels * runs * run_bytes) if _needs_stage(window, groups) else 0,
+            "stage": builder.scratch(staged + -staged % lib.KL_STAGE_UNIT) if _needs_stage(window, groups) else 0,
             "window": window_fields(window),
             "input_channels": depth,
             "input_stride": input_stride,
