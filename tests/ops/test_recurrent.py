@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import kernlet
 from kernlet.graph import Quantization, Tensor
+from kernlet.sources import kernel_names
 from support.checks import assert_correct, assert_matches_oracle, assert_same, kernels_of, samples_for
 from support.cores import assert_same_on_core
 from support.models import ModelBuilder
@@ -189,3 +190,18 @@ def test_a_gru_whose_first_axis_is_not_the_batch_is_time_major():
     model = ModelBuilder()
     operands = [model.input((5, 1, 2)), model.random((9, 2)), None, model.random((9, 3)), None, model.random((1, 3))]
     assert model.add("GRU", operands).shape == (1, 1, 3)
+
+
+@pytest.mark.parametrize("cell_power", [-24, -12, -4])
+def test_the_int8_kernel_and_the_general_steps_give_the_same_bytes(cell_power):
+    graph = lstm_model("int8", (2, 2, 483), 11, cell_power, gain=4.0)
+    others = set(kernel_names()) - {"lstm_s8"}
+    assert kernels_of(assert_correct(graph)) == ["fill", "fill", "lstm_s8"]
+    assert "lstm_s8" not in kernels_of(assert_correct(graph, kernels=others))
+
+
+@pytest.mark.parametrize(("position", "value"), [(1, -128), (12, 2**31 - 1)])
+def test_weights_that_cannot_pair_and_sums_past_32_bits_take_the_general_steps(position, value):
+    graph = lstm_model("int8", (1, 2, 5), 3)
+    graph.nodes[0].input(position).data[:] = value
+    assert "lstm_s8" not in kernels_of(assert_correct(graph))

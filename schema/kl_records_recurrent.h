@@ -1,0 +1,44 @@
+/* Recurrent layers that have a kernel of their own. The others are dense and element-wise steps in a loop. */
+#ifndef KL_RECORDS_RECURRENT_H
+#define KL_RECORDS_RECURRENT_H
+
+#include "kl_payload.h"
+
+enum { KL_KERNEL_LSTM_S8 = 0x0702 };
+
+enum {
+    KL_LSTM_GATES = 4, /* input, forget, cell and output */
+    KL_LSTM_BAND = 8   /* units whose gates are on the stack at once */
+};
+
+/* A whole sequence through an LSTM with int8 activations and an int16 cell.
+ *
+ * For each band of units, `filters` has a matrix for the input and then one for the hidden state. A matrix has a row
+ * for each gate of each unit, gate by gate. It is stored as an int32 bias for each row, which includes the zero point,
+ * and then as kl_dense_sums reads it, in chunks of KL_DENSE_CHUNK columns that are padded with zeros to whole quads. */
+typedef struct {
+    kl_ref input;
+    kl_ref output;
+    kl_ref hidden;
+    kl_ref cell;
+    kl_ref scratch; /* one frame and one hidden state, each rounded up to whole words */
+    kl_ref filters;
+    kl_ref table; /* for kl_sigmoid */
+    uint32_t frames;
+    uint32_t batches;
+    uint32_t depth;
+    uint32_t units;
+    kl_factor input_factors[4]; /* for each gate, from its sums to units of 2^-12 */
+    kl_factor hidden_factors[4];
+    kl_factor to_cell; /* from the product of two activated gates */
+    kl_factor to_hidden;
+    uint16_t tanh_multiplier; /* with the shift, from the cell to the argument of kl_sigmoid */
+    uint16_t tanh_shift;
+    int16_t cell_low;
+    int16_t cell_high;
+    int16_t hidden_zero_point;
+    uint16_t is_time_major;
+} kl_lstm_s8_record;
+KL_ASSERT_SIZE(kl_lstm_s8_record, 136);
+
+#endif
