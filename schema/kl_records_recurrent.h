@@ -28,9 +28,9 @@ typedef struct {
     uint32_t batches;
     uint32_t depth;
     uint32_t units;
-    kl_factor input_factors[4]; /* for each gate, from its sums to units of 2^-12 */
+    kl_factor input_factors[4]; /* for each gate, from its sums to units of 2^-12; not 0, and below 2^14 */
     kl_factor hidden_factors[4];
-    kl_factor to_cell; /* from the product of two activated gates */
+    kl_factor to_cell; /* from the product of two activated gates; like to_hidden, not 0, and below a half */
     kl_factor to_hidden;
     uint16_t tanh_multiplier; /* with the shift, from the cell to the argument of kl_sigmoid */
     uint16_t tanh_shift;

@@ -8,6 +8,16 @@ KL_INLINE int32_t kl_clamp(int32_t value, int32_t low, int32_t high) {
     return value < low ? low : value > high ? high : value;
 }
 
+/* GCC finds the instruction in a lone clamp, but not where a loop has several. */
+KL_INLINE int32_t kl_saturate_s16(int32_t value) {
+#if KL_HAS_DSP
+    __asm__("ssat %0, #16, %0" : "+r"(value) : : "cc");
+    return value;
+#else
+    return kl_clamp(value, INT16_MIN, INT16_MAX);
+#endif
+}
+
 KL_INLINE int32_t kl_saturate_s32(int64_t value) {
     return value < INT32_MIN ? INT32_MIN : value > INT32_MAX ? INT32_MAX : (int32_t)value;
 }

@@ -1,8 +1,8 @@
 #include "kl_bounds.h"
 #include "kl_dense_sums.h"
-#include "kl_fixed.h"
 #include "kl_records_conv_s8.h"
 #include "kl_records_recurrent.h"
+#include "kl_requantize.h"
 #include "kl_sigmoid.h"
 
 KL_DECLARE_KERNEL(lstm_s8);
@@ -14,8 +14,14 @@ KL_INLINE uint32_t whole_words(uint32_t bytes) {
     return (bytes + 3) & ~3u;
 }
 
-KL_INLINE int32_t narrow(int32_t value) {
-    return kl_clamp(value, INT16_MIN, INT16_MAX);
+/* The two halves of kl_rescale, for a multiplier that is not 0 and a result that then saturates to 16 bits. */
+KL_INLINE int32_t scale_down(int32_t value, kl_factor factor) {
+    return kl_requantize(value, (int32_t)(2 * (uint32_t)factor.multiplier), ~(uint32_t)factor.shift, 1);
+}
+
+KL_INLINE int32_t scale_up(int32_t value, kl_factor factor) {
+    const uint32_t shifted = (uint32_t)(factor.shift ? kl_saturate_s16(value) : value) << factor.shift;
+    return kl_scale_sum((int32_t)shifted, (int32_t)(2 * (uint32_t)factor.multiplier));
 }
 
 /* The sums of all gates of `units` units, from one matrix. Returns the next matrix. */
@@ -30,12 +36,18 @@ static const int8_t *multiply(const int8_t *matrix, const int8_t *values, uint32
     return matrix;
 }
 
-/* Adds sums, rescaled, to the gates. Both the term and the result saturate. */
+KL_INLINE void add_to(int16_t *gate, int32_t term) {
+    *gate = (int16_t)kl_saturate_s16(*gate + kl_saturate_s16(term));
+}
+
 static KL_NOINLINE void add_to_gates(int16_t *gates, const int32_t *sums, uint32_t units, const kl_factor *factors) {
     for (uint32_t gate = 0; gate < KL_LSTM_GATES; gate++) {
         const kl_factor factor = factors[gate];
-        for (const int32_t *const end = sums + units; sums != end; gates++) {
-            *gates = (int16_t)narrow(*gates + narrow(kl_rescale(*sums++, factor)));
+        const int32_t *const end = sums + units;
+        if (factor.shift < 0) {
+            while (sums != end) add_to(gates++, scale_down(*sums++, factor));
+        } else {
+            while (sums != end) add_to(gates++, scale_up(*sums++, factor));
         }
     }
 }
@@ -45,16 +57,16 @@ static KL_NOINLINE void update(const kl_lstm_s8_record *lstm, const uint16_t *ta
     const kl_factor from_activated = {1 << 30, -14};
     for (const int16_t *const end = gates + units; gates != end; gates++) {
         const int32_t forget = kl_sigmoid(GATE_TO_SIGMOID * gates[FORGET * units], table, false);
-        const int32_t kept = narrow(kl_rescale(forget * *cell, from_activated));
+        const int32_t kept = kl_saturate_s16(scale_down(forget * *cell, from_activated));
         const int32_t admit = kl_sigmoid(GATE_TO_SIGMOID * gates[ADMIT * units], table, false);
         const int32_t candidate = kl_sigmoid(GATE_TO_SIGMOID * gates[CANDIDATE * units], table, true);
-        const int32_t added = narrow(kl_rescale(admit * candidate, lstm->to_cell));
+        const int32_t added = kl_saturate_s16(scale_down(admit * candidate, lstm->to_cell));
         const int32_t now = kl_clamp(kept + added, lstm->cell_low, lstm->cell_high);
         *cell++ = (int16_t)now;
         const int32_t half = (int32_t)(1u << lstm->tanh_shift >> 1);
         const int32_t argument = kl_wrapping_add(now * lstm->tanh_multiplier, half) >> lstm->tanh_shift;
         const int32_t emit = kl_sigmoid(GATE_TO_SIGMOID * gates[EMIT * units], table, false);
-        const int32_t shown = kl_rescale(emit * kl_sigmoid(argument, table, true), lstm->to_hidden);
+        const int32_t shown = scale_down(emit * kl_sigmoid(argument, table, true), lstm->to_hidden);
         *hidden++ = (int8_t)kl_clamp(kl_wrapping_add(shown, lstm->hidden_zero_point), INT8_MIN, INT8_MAX);
     }
 }
@@ -105,8 +117,8 @@ KL_SHARED bool kl_lstm_s8_check(const kl_model *model, const void *record) {
     }
     const uint32_t columns = whole_words(lstm->depth) + whole_words(lstm->units);
     const uint32_t filter_bytes = kl_times(KL_LSTM_GATES * lstm->units, columns + 2 * sizeof(int32_t));
-    return kl_factor_is_sound(lstm->to_cell) && kl_factor_is_sound(lstm->to_hidden) && lstm->tanh_shift <= 31 &&
-           kl_in_arena(model, lstm->hidden, states, 1) && kl_in_arena(model, lstm->cell, kl_times(states, 2), 2) &&
-           kl_in_arena(model, lstm->scratch, columns, 4) && kl_in_payload(model, lstm->filters, filter_bytes, 4) &&
+    return lstm->tanh_shift <= 31 && kl_in_arena(model, lstm->hidden, states, 1) &&
+           kl_in_arena(model, lstm->cell, kl_times(states, 2), 2) && kl_in_arena(model, lstm->scratch, columns, 4) &&
+           kl_in_payload(model, lstm->filters, filter_bytes, 4) &&
            kl_in_payload(model, lstm->table, KL_SIGMOID_ENTRIES * sizeof(uint16_t), 2);
 }

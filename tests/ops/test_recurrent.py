@@ -62,9 +62,10 @@ def test_time_is_a_loop(kind):
     assert sum(step.macs for step in long.step_map.steps) == 200 * 4 * 4 * (4 + 4)
 
 
-@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4"])
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "cortex-m55"])
 def test_on_a_core(cpu):
     layers = [lstm_model(kind, (2, 3, 7), 5) for kind in ("float32", "int8", "int16")]
+    layers += [lstm_model("int8", (1, 3, 9), 10, gain=gain) for gain in (3.0, 12.0, 100.0)]
     layers += [svdf_model(kind, 2, 7, 5, 2, 3) for kind in ("float32", "int8", "int16")]
     model = ModelBuilder()
     model.nodes, model.inputs = [graph.nodes[0] for graph in layers], [graph.inputs[0] for graph in layers]

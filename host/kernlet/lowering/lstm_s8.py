@@ -14,8 +14,10 @@ from kernlet.lowering.rules import lowers
 from kernlet.native import lib
 from kernlet.ops.curves import sigmoid_scaling
 from kernlet.ops.fixed_functions import sigmoid_table
-from kernlet.ops.fixed_point import INT32, saturate
-from kernlet.ops.lstm import ACTIVATED_SCALE, INT16, Lstm, gate_factor, product_factor
+from kernlet.ops.fixed_point import saturate
+from kernlet.ops.lstm import ACTIVATED_SCALE, INT16, Lstm, gate_factor, gate_factors, product_factor
+
+_GREATEST_SUM = 1 << 30  # leaves room for the rounding in kl_requantize
 
 
 def _matrices(layer: Lstm) -> Iterator[tuple[Array, Array]]:
@@ -35,8 +37,12 @@ def _suits_the_kernel(_: Builder, node: Node) -> bool:
     parameters = (*layer.input_weights, *layer.recurrent_weights, *layer.biases)
     if layer.sequence.dtype != np.int8 or any(tensor.data is None for tensor in parameters):
         return False
+    to_hidden = product_factor(layer.hidden)
+    gates = gate_factors(layer.sequence, layer.input_weights), gate_factors(layer.hidden, layer.recurrent_weights)
+    if to_hidden.shift >= 0 or not all(factor.multiplier.all() for factor in (to_hidden, *gates)):
+        return False
     return all(
-        can_pair(weights) and (np.abs(bias) + 128 * np.abs(weights).sum(axis=1)).max() <= INT32.max
+        can_pair(weights) and (np.abs(bias) + 128 * np.abs(weights).sum(axis=1)).max() <= _GREATEST_SUM
         for weights, bias in _matrices(layer)
     )
 
