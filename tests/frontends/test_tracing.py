@@ -79,3 +79,8 @@ def test_a_traced_value_does_not_outlive_its_trace():
         kernlet.sum(kept[0])
     with pytest.raises(kernlet.UsageError, match=r"from its arguments, not Traced\(int16\[2,3,4\]\)"):
         kernlet.trace(lambda x: kept[0], X)
+
+
+def test_each_argument_needs_an_example():
+    with pytest.raises(kernlet.UsageError, match="cannot be called with 3 arrays: too many positional arguments"):
+        kernlet.trace(features, X, X, X)

@@ -1,6 +1,8 @@
 """Turns a Python function into a graph, by calling it on stand-ins for arrays."""
 
+import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
@@ -107,8 +109,11 @@ def trace(function: Callable[..., Any], *examples: ArrayLike) -> Graph:
 
 def trace_call(function: Callable[..., Any], forms: list[tuple[np.dtype[Any], Shape]]) -> tuple[Graph, bool]:
     """The graph, and whether the function returned a sequence."""
-    if not callable(function):
-        raise UsageError(f"only a function can be traced, not {type(function).__name__}")
+    try:
+        with suppress(ValueError):  # some built-in functions have no signature
+            inspect.signature(function).bind(*forms)
+    except TypeError as error:
+        raise UsageError(f"the function cannot be called with {len(forms)} arrays: {error}") from None
     recording = Recording()
     inputs = [Tensor(f"input_{index}", dtype, shape) for index, (dtype, shape) in enumerate(forms)]
     try:
