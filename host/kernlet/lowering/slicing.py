@@ -6,14 +6,12 @@ from kernlet.lowering.gathering import IndexAxis, emit_indexed_copy
 from kernlet.lowering.rules import lowers
 from kernlet.lowering.views import View, produce
 from kernlet.ops.base import OPERATORS
-from kernlet.ops.slicing import Slicing, Splitting, reversed_axes
+from kernlet.ops.slicing import SLICINGS, SPLITTINGS, cuts_of, parts_of, reversed_axes
 
 
-@lowers("SLICE", "STRIDED_SLICE", kernels=("strided_copy", "copy", "indexed_copy"))
+@lowers(*SLICINGS, kernels=("strided_copy", "copy", "indexed_copy"))
 def lower_slice(builder: Builder, node: Node) -> None:
-    operator = OPERATORS[node.op]
-    assert isinstance(operator, Slicing)
-    (cuts, _), whole = operator.cuts(node), View.of(builder, node.input())
+    (cuts, _), whole = cuts_of(node), View.of(builder, node.input())
     view = whole.cut(cut.positions for cut in cuts)
     moving = [
         IndexAxis(cut.entry, cut.last_begin, stride, cut.size if cut.wraps else 0)
@@ -26,11 +24,9 @@ def lower_slice(builder: Builder, node: Node) -> None:
         produce(builder, node.output, view)
 
 
-@lowers("SPLIT", "SPLIT_V", "UNPACK", kernels=("strided_copy", "copy"))
+@lowers(*SPLITTINGS, kernels=("strided_copy", "copy"))
 def lower_split(builder: Builder, node: Node) -> None:
-    operator = OPERATORS[node.op]
-    assert isinstance(operator, Splitting)
-    (axis, parts), whole = operator.parts(node), View.of(builder, node.input(operator.typed_operand))
+    (axis, parts), whole = parts_of(node), View.of(builder, node.input(OPERATORS[node.op].typed_operand))
     for output, part in zip(node.outputs, parts, strict=True):
         produce(builder, output, whole.along(axis, part))
 

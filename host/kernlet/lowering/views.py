@@ -9,6 +9,7 @@ from kernlet.graph import Shape, Tensor
 from kernlet.lowering.builder import Builder, alignment_of
 from kernlet.lowering.copying import CopyAxis, Walk, byte_strides, emit_strided_copy
 from kernlet.lowering.program import Buffer, Region
+from kernlet.ops.transpose import permuted
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,7 @@ class View:
         return self.cut(range(start, start + size) for start, size in zip(starts, shape, strict=True))
 
     def permuted(self, order: Sequence[int]) -> View:
-        shape, strides = (tuple(values[axis] for axis in order) for values in (self.shape, self.strides))
-        return replace(self, shape=shape, strides=strides)
+        return replace(self, shape=permuted(self.shape, order), strides=permuted(self.strides, order))
 
     def broadcast(self, shape: Sequence[int]) -> View:
         kept = [0 if size == 1 else stride for size, stride in zip(self.shape, self.strides, strict=True)]

@@ -8,6 +8,7 @@ import numpy as np
 from kernlet.errors import ExecutionError
 from kernlet.graph import Array, Node, Shape
 from kernlet.ops.base import (
+    OPERATORS,
     Operator,
     Values,
     defines,
@@ -20,6 +21,8 @@ from kernlet.ops.base import (
 )
 
 INDEX_TYPES = ("int16", "int32", "int64")
+SLICINGS = ("SLICE", "STRIDED_SLICE")
+SPLITTINGS = ("SPLIT", "SPLIT_V", "UNPACK")
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Cut:
         return self.size - (self.positions[-1] + 1 if self.positions else 0)
 
 
-class Slicing(Operator):
+class _Slicing(Operator):
     note = "The begin may depend on the data if the shape does not."
 
     def cuts(self, node: Node) -> tuple[list[Cut], Shape]:
@@ -70,6 +73,12 @@ class Slicing(Operator):
         return (0, min(limits)) if position == 1 and limits else None
 
 
+def cuts_of(node: Node) -> tuple[list[Cut], Shape]:
+    operator = OPERATORS[node.op]
+    assert isinstance(operator, _Slicing)
+    return operator.cuts(node)
+
+
 def _entries(node: Node, position: int, hint: str) -> list[int | None]:
     """A list of bounds, with None for each that depends on the data. The reader leaves a hint where only some do."""
     tensor = node.input(position)
@@ -84,7 +93,7 @@ def _varying(axis: int) -> str:
 
 
 @defines("SLICE")
-class Slice(Slicing):
+class Slice(_Slicing):
     operands = (3, 3)
 
     def cuts(self, node: Node) -> tuple[list[Cut], Shape]:
@@ -104,7 +113,7 @@ class Slice(Slicing):
 
 
 @defines("STRIDED_SLICE")
-class StridedSlice(Slicing):
+class StridedSlice(_Slicing):
     operands = (4, 4)
 
     def cuts(self, node: Node) -> tuple[list[Cut], Shape]:
@@ -155,7 +164,7 @@ def _strided_cut(node: Node, entry: int, axis: int) -> Cut:
     return Cut(size, range(size)[begin : end if has_end else None : step])
 
 
-class Splitting(Operator):
+class _Splitting(Operator):
     """Each output is one range of one axis of operand `typed_operand`."""
 
     outputs = None
@@ -177,12 +186,18 @@ class Splitting(Operator):
         return [piece.reshape(output.shape) for piece, output in zip(pieces, node.outputs, strict=True)]
 
 
+def parts_of(node: Node) -> tuple[int, list[range]]:
+    operator = OPERATORS[node.op]
+    assert isinstance(operator, _Splitting)
+    return operator.parts(node)
+
+
 def _consecutive(sizes: list[int]) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(accumulate(sizes, initial=0))]
 
 
 @defines("SPLIT")
-class Split(Splitting):
+class Split(_Splitting):
     operands = (2, 2)
     typed_operand = 1
 
@@ -194,7 +209,7 @@ class Split(Splitting):
 
 
 @defines("SPLIT_V")
-class SplitBySizes(Splitting):
+class SplitBySizes(_Splitting):
     operands = (3, 3)
 
     def parts(self, node: Node) -> tuple[int, list[range]]:
@@ -209,7 +224,7 @@ class SplitBySizes(Splitting):
 
 
 @defines("UNPACK")
-class Unpack(Splitting):
+class Unpack(_Splitting):
     def parts(self, node: Node) -> tuple[int, list[range]]:
         source, count = node.input(), len(node.outputs)
         axis = resolve_axis(node.options.get("axis", 0), source.rank)
