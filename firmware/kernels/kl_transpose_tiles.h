@@ -14,12 +14,23 @@ typedef struct {
 /* Transposes `count` tiles, at least 1, whose elements are aligned. */
 typedef void kl_tile_mover(uint8_t *output, const uint8_t *input, const kl_tile_line *line, uint32_t count);
 
+#if KL_HAS_HELIUM
+#define KL_TILES(name) kl_##name##_helium
+#elif KL_HAS_DSP
+#define KL_TILES(name) kl_##name##_dsp
+#elif KL_HAS_ARMV6M
+#define KL_TILES(name) kl_##name##_armv6m
+#else
+#define KL_TILES(name) kl_##name##_portable
+#endif
+
 /* Tiles of 4 by 4 elements of 8, 16 or 32 bits. */
-kl_tile_mover kl_transpose_8_portable, kl_transpose_16_portable, kl_transpose_32_portable;
+kl_tile_mover kl_transpose_8_portable, KL_TILES(transpose_8);
+kl_tile_mover kl_transpose_16_portable, KL_TILES(transpose_16);
+kl_tile_mover kl_transpose_32_portable, KL_TILES(transpose_32);
 
 /* Tiles of 3 by 4 bytes with an output stride of 3, and of 4 by 3 bytes with an input stride of 3. */
-kl_tile_mover kl_weave_portable, kl_unweave_portable;
-
-#define KL_TILES(name) kl_##name##_portable
+kl_tile_mover kl_weave_portable, KL_TILES(weave);
+kl_tile_mover kl_unweave_portable, KL_TILES(unweave);
 
 #endif

@@ -15,12 +15,11 @@ def join_transposes(graph: Graph) -> None:
     nodes = []
     for node in graph.nodes:
         replacements = [node]
-        earlier = last_link.get(node.input()) if rearranges(node) else None
-        if earlier or (rearranges(node) and node.op == "TRANSPOSE"):
-            last_link[node.output] = node
+        if rearranges(node):
+            earlier = last_link.get(node.input())
             # Rewriting a reshape would repeat a transpose that something else needs.
-            if node.op == "TRANSPOSE" or uses.sole_consumer(node.input()):
-                node.layers = layers_of([earlier or node, node])
+            if node.op == "TRANSPOSE" or (earlier and uses.sole_consumer(node.input())):
+                node.layers, last_link[node.output] = layers_of([earlier or node, node]), node
                 replacements = _directly(arrangements[node.output], node, made)
         for new in replacements:
             new.operands = [operand and replaced.get(operand, operand) for operand in new.operands]

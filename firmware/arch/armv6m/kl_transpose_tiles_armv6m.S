@@ -1,0 +1,156 @@
+#include "kl_assembly.h"
+
+#if KL_HAS_ARMV6M
+
+/* Every load and store takes two cycles, and none may be unaligned. So narrow elements move as words and are sorted
+ * in registers where all the addresses allow that, and one by one where they do not.
+ *
+ * r0 output   r1 input   r8 input stride   r9 output stride   r10 input step   r11 output step   r12 tiles left */
+.macro enter
+    push    {r4-r7, lr}
+    mov     r4, r8
+    mov     r5, r9
+    mov     r6, r10
+    mov     r7, r11
+    push    {r4-r7}
+    ldm     r2!, {r4-r7}
+    mov     r8, r4
+    mov     r9, r5
+    mov     r10, r6
+    mov     r11, r7
+    mov     r12, r3
+.endm
+
+.macro repeat_and_leave
+    add     r1, r10
+    add     r0, r11
+    mov     r2, r12
+    subs    r2, #1
+    mov     r12, r2
+    bne     1b
+    pop     {r4-r7}
+    mov     r8, r4
+    mov     r9, r5
+    mov     r10, r6
+    mov     r11, r7
+    pop     {r4-r7, pc}
+.endm
+
+/* Takes off a step the `count` strides that a tile has already added. */
+.macro shorten step, stride, count
+    movs    r2, #\count
+    mov     r3, \stride
+    muls    r3, r2, r3
+    mov     r2, \step
+    subs    r2, r2, r3
+    mov     \step, r2
+.endm
+
+/* Goes to the label 8 unless the two pointers and these strides are multiples of 4. The steps are four strides. */
+.macro unless_aligned strides:vararg
+    mov     r2, r0
+.irp register, r1, \strides
+    orrs    r2, \register
+.endr
+    lsls    r2, #30
+    bne     8f
+.endm
+
+/* r4-r6 are one, two and three input strides, r3 is the input's next column and r2 an element. */
+.macro by_elements rows, columns, width, load, store
+8:  mov     r4, r8
+    lsls    r5, r4, #1
+    adds    r6, r5, r4
+    shorten r11, r9, \columns-1
+    mov     r2, r10
+    subs    r2, #(\columns - 1) * \width
+    mov     r10, r2
+1:
+.irp column, 1, 2, 3, 4
+.if \column <= \columns
+    \load   r2, [r1]
+    \store  r2, [r0]
+    \load   r2, [r1, r4]
+    \store  r2, [r0, #\width]
+    \load   r2, [r1, r5]
+    \store  r2, [r0, #2 * \width]
+.if \rows == 4
+    \load   r2, [r1, r6]
+    \store  r2, [r0, #3 * \width]
+.endif
+.if \column < \columns
+    adds    r1, #\width
+    add     r0, r9
+.endif
+.endif
+.endr
+    repeat_and_leave
+.endm
+
+/* Exchanges the upper bytes or halves of `a` with the lower ones of `b`. For bytes, r3 is 0x00FF00FF. */
+.macro trade bits, a, b
+    lsrs    r2, \a, #\bits
+    eors    r2, \b
+.if \bits == 8
+    ands    r2, r3
+.else
+    uxth    r2, r2
+.endif
+    eors    \b, r2
+    lsls    r2, #\bits
+    eors    \a, r2
+.endm
+
+.macro down op, base, stride, first, rest:vararg
+    \op     \first, [\base]
+.irp register, \rest
+    add     \base, \stride
+    \op     \register, [\base]
+.endr
+.endm
+
+.macro even_bytes_mask
+    movs    r2, #255
+    lsls    r3, r2, #16
+    orrs    r3, r2
+.endm
+
+kl_function kl_transpose_8_armv6m
+    enter
+    unless_aligned r4, r5
+    shorten r10, r8, 3
+    shorten r11, r9, 3
+    even_bytes_mask
+1:  down    ldr, r1, r8, r4, r5, r6, r7
+    trade   8, r4, r5
+    trade   8, r6, r7
+    trade   16, r4, r6
+    trade   16, r5, r7
+    down    str, r0, r9, r4, r5, r6, r7
+    repeat_and_leave
+    by_elements 4, 4, 1, ldrb, strb
+kl_end kl_transpose_8_armv6m
+
+/* Sorting halves costs as much as it saves. */
+kl_function kl_transpose_16_armv6m
+    enter
+    by_elements 4, 4, 2, ldrh, strh
+kl_end kl_transpose_16_armv6m
+
+/* r4-r7 are a column, which one STM stores. r2 and r3 are one and two input strides, and lr is three. */
+kl_function kl_transpose_32_armv6m
+    enter
+    by_elements 4, 4, 4, ldr, str
+kl_end kl_transpose_32_armv6m
+
+kl_function kl_weave_armv6m
+    enter
+    by_elements 3, 4, 1, ldrb, strb
+kl_end kl_weave_armv6m
+
+kl_function kl_unweave_armv6m
+    enter
+    by_elements 4, 3, 1, ldrb, strb
+kl_end kl_unweave_armv6m
+
+#endif
