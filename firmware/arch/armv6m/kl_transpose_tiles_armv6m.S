@@ -2,7 +2,7 @@
 
 #if KL_HAS_ARMV6M
 
-/* Every load and store takes two cycles, and none may be unaligned. So narrow elements move as words and are sorted
+/* Every load and store takes two cycles, and none may be unaligned. So bytes move as words and are sorted
  * in registers where all the addresses allow that, and one by one where they do not.
  *
  * r0 output   r1 input   r8 input stride   r9 output stride   r10 input step   r11 output step   r12 tiles left */
@@ -46,19 +46,9 @@
     mov     \step, r2
 .endm
 
-/* Goes to the label 8 unless the two pointers and these strides are multiples of 4. The steps are four strides. */
-.macro unless_aligned strides:vararg
-    mov     r2, r0
-.irp register, r1, \strides
-    orrs    r2, \register
-.endr
-    lsls    r2, #30
-    bne     8f
-.endm
-
-/* r4-r6 are one, two and three input strides, r3 is the input's next column and r2 an element. */
+/* r4-r6 are one, two and three input strides, and r2 is an element. */
 .macro by_elements rows, columns, width, load, store
-8:  mov     r4, r8
+    mov     r4, r8
     lsls    r5, r4, #1
     adds    r6, r5, r4
     shorten r11, r9, \columns-1
@@ -109,18 +99,19 @@
 .endr
 .endm
 
-.macro even_bytes_mask
+kl_function kl_transpose_8_armv6m
+    enter
+    mov     r2, r0
+.irp register, r1, r4, r5, r6, r7
+    orrs    r2, \register
+.endr
+    lsls    r2, #30
+    bne     8f
+    shorten r10, r8, 3
+    shorten r11, r9, 3
     movs    r2, #255
     lsls    r3, r2, #16
     orrs    r3, r2
-.endm
-
-kl_function kl_transpose_8_armv6m
-    enter
-    unless_aligned r4, r5
-    shorten r10, r8, 3
-    shorten r11, r9, 3
-    even_bytes_mask
 1:  down    ldr, r1, r8, r4, r5, r6, r7
     trade   8, r4, r5
     trade   8, r6, r7
@@ -128,7 +119,7 @@ kl_function kl_transpose_8_armv6m
     trade   16, r5, r7
     down    str, r0, r9, r4, r5, r6, r7
     repeat_and_leave
-    by_elements 4, 4, 1, ldrb, strb
+8:  by_elements 4, 4, 1, ldrb, strb
 kl_end kl_transpose_8_armv6m
 
 /* Sorting halves costs as much as it saves. */
@@ -137,7 +128,6 @@ kl_function kl_transpose_16_armv6m
     by_elements 4, 4, 2, ldrh, strh
 kl_end kl_transpose_16_armv6m
 
-/* r4-r7 are a column, which one STM stores. r2 and r3 are one and two input strides, and lr is three. */
 kl_function kl_transpose_32_armv6m
     enter
     by_elements 4, 4, 4, ldr, str

@@ -6,29 +6,28 @@
  *
  * r0 output   r1 input   r2 runs left   r3 bytes of a run   r4-r11 data   r12 input stride   lr output stride */
 
-/* Loads or stores `bytes` at `base`, and moves that past them if `advance`. */
-.macro words op, base, bytes, advance
-    .set    .Loffset, 4
-.irp register, r5, r6, r7, r8, r9, r10, r11
-.if .Loffset < \bytes
-    \op     \register, [\base, #.Loffset]
-.endif
-    .set    .Loffset, .Loffset + 4
+/* Loads or stores the registers from `base` on, and moves that past them if `advance`. */
+.macro words op, base, advance, first, rest:vararg
+    .set    .Lbytes, 4
+.ifnb \rest
+.irp register, \rest
+    \op     \register, [\base, #.Lbytes]
+    .set    .Lbytes, .Lbytes + 4
 .endr
+.endif
 .if \advance
-    \op     r4, [\base], #\bytes
+    \op     \first, [\base], #.Lbytes
 .else
-    \op     r4, [\base]
+    \op     \first, [\base]
 .endif
 .endm
 
-.macro move bytes, advance
-    words   ldr, r1, \bytes, \advance
-    words   str, r0, \bytes, \advance
+.macro move registers:vararg
+    words   ldr, r1, 1, \registers
+    words   str, r0, 1, \registers
 .endm
 
 .macro next_run
-    add     r1, r12
     add     r0, lr
     subs    r2, #1
     bne     1b
@@ -60,15 +59,26 @@
     popeq   {r4-r11, pc}
 1:  \load   r4, [r1]
     \store  r4, [r0]
+    add     r1, r12
     next_run
 9:
 .endm
 
-/* Runs that the registers hold whole need no inner loop. */
-.macro whole_runs bytes
-    cmp     r3, #\bytes
-    bne     9f
-1:  move    \bytes, 0
+/* A run that the registers hold whole needs no inner loop. It moves as a head and a tail of `half` bytes, which may
+ * overlap, with r3 the distance between them. */
+.macro short_runs half, load, store, head, tail
+    cmp     r3, #\half
+    bls     9f
+    subs    r3, #\half
+    sub     r12, r12, r3
+    sub     lr, lr, r3
+1:  words   \load, r1, 0, \head
+    add     r1, r3
+    words   \load, r1, 0, \tail
+    words   \store, r0, 0, \head
+    add     r0, r3
+    add     r1, r12
+    words   \store, r0, 0, \tail
     next_run
 9:
 .endm
@@ -78,10 +88,11 @@ kl_function kl_copy_runs_dsp
     ldm     r2, {r2, r12, lr}
     cmp     r3, #32
     bhi     8f
-    whole_runs 32
-    whole_runs 16
-    whole_runs 8
+    short_runs 16, ldr, str, "r4, r5, r6, r7", "r8, r9, r10, r11"
+    short_runs 8, ldr, str, "r4, r5", "r6, r7"
+    short_runs 4, ldr, str, r4, r5
     elements 4, ldr, str
+    short_runs 2, ldrh, strh, r4, r5
     elements 2, ldrh, strh
     elements 1, ldrb, strb
 
@@ -92,15 +103,15 @@ kl_function kl_copy_runs_dsp
 1:  ldr     r3, [sp]
     subs    r3, #32
     blo     3f
-2:  move    32, 1
+2:  move    r4, r5, r6, r7, r8, r9, r10, r11
     subs    r3, #32
     bhs     2b
 3:  lsls    r3, #28
     bcc     4f
-    move    16, 1
+    move    r4, r5, r6, r7
 4:  beq     6f
     bpl     5f
-    move    8, 1
+    move    r4, r5
 5:  lsls    r3, #2
     itt     cs
     ldrcs   r4, [r1], #4

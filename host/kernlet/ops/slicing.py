@@ -21,6 +21,7 @@ from kernlet.ops.base import (
 )
 
 INDEX_TYPES = ("int16", "int32", "int64")
+MOST_BOUNDS = 32  # a mask has no more bits
 SLICINGS = ("SLICE", "STRIDED_SLICE")
 SPLITTINGS = ("SPLIT", "SPLIT_V", "UNPACK")
 
@@ -51,7 +52,7 @@ class _Slicing(Operator):
         for tensor in node.inputs[1:]:
             require_type(tensor, INDEX_TYPES, "bounds")
             require(tensor.size == node.input(1).size, f"its bounds differ in length: {node.input(1)} and {tensor}")
-            require(tensor.size <= 32, f"its bounds are too long: {tensor}")
+            require(tensor.size <= MOST_BOUNDS, f"its bounds are too long: {tensor}")
         cuts, shape = self.cuts(node)
         for cut in cuts:
             require(cut.entry is None or cut.last_begin >= 0, f"the slice is longer than its axis of {cut.size}")
