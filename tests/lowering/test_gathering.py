@@ -74,7 +74,7 @@ def offset(model, source, index):
     [
         (sliced, lambda at: np.s_[at : at + 2, 1:], range(5), (-1, 5)),
         (picked, lambda at: np.s_[at, 1:3], range(-6, 6), (-7, 6)),
-        (spanned, lambda at: np.s_[at : at + 3 : 2, ::-1], (-6, -4, 0, 3), (-7, -3, -1, 4)),
+        (spanned, lambda at: np.s_[at : at + 3 : 2, ::-1], range(4), (-3, -1, 4)),
         (offset, lambda at: np.s_[at % 6 : at % 6 + 2, 1:3], (-6, -2, 0, 4), (-1, 5)),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 import kernlet
 from kernlet.ops.base import Refusal
 from support import movement
-from support.checks import assert_correct, assert_matches_oracle, kernels_of
+from support.checks import assert_correct, assert_matches_oracle, assert_same, kernels_of
 from support.models import ModelBuilder, to_tflite
 
 # TFLM has no TILE, and its SPACE_TO_BATCH_ND pads with a byte that it never sets.
@@ -86,10 +86,10 @@ def test_strided_slices_are_numpy_subscripts():
 def test_an_offset_end_counts_from_the_begin():
     model = ModelBuilder()
     source = model.input((7, 6), "int8", 0.5)
-    assert model.add("STRIDED_SLICE", [source, [-5, 1], [3, 4], [1, 2]], offset=True).shape == (3, 2)
-    assert model.add("STRIDED_SLICE", [source, [5, 4], [-3, 9], [-1, 1]], offset=True).shape == (3, 2)
-    assert_matches_oracle(model.finish())
-    assert_correct(model.finish())
+    model.add("STRIDED_SLICE", [source, [-5, 1], [3, 4], [1, 2]], offset=True)
+    model.add("STRIDED_SLICE", [source, [5, 4], [-3, 9], [-1, 1]], offset=True)
+    values = np.arange(42, dtype="int8").reshape(7, 6)
+    assert_same(results_of(model, values), [values[2:5, 1:5:2], values[5:2:-1, 4:]])
 
 
 def test_contiguous_aligned_parts_cost_no_step():

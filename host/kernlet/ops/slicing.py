@@ -158,7 +158,8 @@ def _strided_cut(node: Node, entry: int, axis: int) -> Cut:
     if begin is None:
         length = end if is_offset else dict(node.options.get("known_lengths", ())).get(entry)
         require(has_end and length is not None and length >= 0 and step > 0, _varying(axis))
-        return Cut(size, range(0, length or 0, step), entry, wraps=True)
+        # With an absolute end, a negative begin could pair with an end that does not count from the same side.
+        return Cut(size, range(0, length or 0, step), entry, wraps=is_offset)
     require(end is not None or not has_end, _varying(axis))
     if is_offset and end is not None:
         end += range(size)[begin::step].start
