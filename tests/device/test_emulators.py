@@ -1,0 +1,216 @@
+"""The emulated boards."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kernlet
+from kernlet import DeviceError, ToolError, UsageError
+from kernlet.device.boards import all_boards, find_board
+from kernlet.device.build_cache import generated_file
+from kernlet.device.firmware import BuildOptions
+from support import cores
+from support.checks import assert_same, assert_verified, samples_for
+from support.cores import BOARD_OF_CORE, BUILDS, assert_same_on_core, need_emulator
+from support.corpus import ENTRIES, FOLDER, goldens
+from support.links import EXAMPLE, adder, assert_runs, transposer
+from support.models import ModelBuilder
+
+EMULATED = [board.name for board in all_boards() if board.emulation]
+EMULATORS = [(name, emulator) for name in EMULATED for emulator in find_board(name).emulators()]
+ONE_OF_EACH = [(name, emulator) for name, emulator in EMULATORS if name in ("microbit", "mps2_an386", "riscv_virt")]
+
+
+def open_device(model, board, emulator, **options):
+    need_emulator(find_board(board), emulator)
+    return kernlet.Device(model, board, emulator=emulator, **options)
+
+
+def with_kernel(name, body):
+    """A build in which `body` stands in for a kernel."""
+    text = f'#include "kl_kernel.h"\nkl_status kl_{name}_run(kl_model *model, const void *record) {{\n'
+    text += f"(void)model, (void)record;\n{body}\nreturn KL_OK;\n}}\n"
+    return BuildOptions(extra_sources=(generated_file("stand_in.c", text.encode()),))
+
+
+def test_there_are_eight_and_qemu_has_each():
+    assert [name for name, emulator in EMULATORS if emulator == "qemu"] == EMULATED
+    assert len(EMULATED) == 8
+
+
+@pytest.mark.parametrize(("board", "emulator"), EMULATORS)
+def test_the_example_gives_the_simulators_bytes(board, emulator):
+    with open_device(EXAMPLE, board, emulator) as device:
+        assert device.image.options.cpu == device.board.cpu
+        assert_verified(device.image, samples_for(device.image), {board: device})
+        assert 0 < device.stack_bytes <= 1024
+
+
+@pytest.mark.skipif(not FOLDER, reason="needs KERNLET_CORPUS, a folder of models with golden outputs")
+@pytest.mark.parametrize("board", EMULATED)
+@pytest.mark.parametrize(
+    "family", ["reduce/", "transpose/", "bench/", *(f"mlperf/{name}." for name in ("kws", "resnet8", "vww", "ad"))]
+)
+def test_each_corpus_model_that_fits_gives_the_simulators_bytes(board, family):
+    need_emulator(find_board(board), "qemu")
+    entries = [entry for entry in ENTRIES if entry["model"].startswith(family) and "refuse" not in entry]
+    assert entries
+    for entry in entries:
+        image = kernlet.compile(FOLDER / entry["model"], board=board)
+        if board in ("microbit", "netduinoplus2") and not find_board(board).fits(image):
+            continue
+        sample = goldens(entry)[0][0]
+        with cores.QuickQemuDevice(image, find_board(board), False, None) as device:
+            assert_same(device.run(*sample), kernlet.Simulator(image).run(*sample))
+
+
+@pytest.mark.parametrize("build", [*BUILDS, {"portable": True}], ids=lambda build: "".join(map(str, build.values())))
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "rv32imc"])
+def test_the_firmware_works_under_each_compiler_and_level(cpu, build):
+    assert_same_on_core(transposer(), cpu, **build)
+
+
+@pytest.mark.parametrize("cpu", BOARD_OF_CORE)
+def test_the_cores_for_tests_catch_an_unaligned_access(cpu, monkeypatch):
+    load = 'uint64_t pair; __asm__ volatile("ldrd %Q0, %R0, [%1]" : "=&r"(pair) : "r"(model->arena + 2));'
+    if cpu in ("cortex-m0", "cortex-m0plus", "rv32imc"):
+        load = 'uint8_t *at = model->arena + 2; __asm__("" : "+r"(at)); (void)*(volatile uint32_t *)(void *)at;'
+    monkeypatch.setattr(cores, "BuildOptions", lambda *_, **__: with_kernel("transpose", load))
+    with pytest.raises((DeviceError, AssertionError), match=r"faulted in step 0|an unaligned access at"):  # noqa: SIM117
+        with cores.open_core(kernlet.compile(transposer(), cpu=cpu), cpu) as device:
+            device.run(np.zeros((5, 7), np.int8))
+
+
+def add_then_transpose():
+    model = ModelBuilder()
+    model.add("TRANSPOSE", [model.add("ADD", [model.input([5, 7]), model.input([5, 7])]), [1, 0]])
+    return model.finish()
+
+
+@pytest.mark.parametrize(("board", "emulator"), [*ONE_OF_EACH, ("mps2_an505", "qemu"), ("mps3_an547", "qemu")])
+def test_a_fault_is_reported_with_its_step_and_the_agent_lives_on(board, emulator):
+    build = with_kernel("transpose", "*(volatile float *)model->arena *= 3.0f; __builtin_trap();")
+    with open_device(add_then_transpose(), board, emulator, build=build) as device:
+        for _ in range(2):
+            with pytest.raises(DeviceError, match=r"faulted in step 1 \(transpose\) of layer 1 .*, at address 0x"):
+                device.run(np.ones((5, 7), np.float32), np.ones((5, 7), np.float32))
+
+
+@pytest.mark.parametrize(("board", "emulator"), [("microbit", "qemu"), ("microbit", "unicorn")])
+def test_a_stack_overflow_is_a_fault(board, emulator):
+    build = with_kernel("transpose", "volatile uint8_t deep[4000]; deep[0] = 1; (void)deep[0];")
+    with open_device(transposer(), board, emulator, build=build) as device:  # noqa: SIM117
+        with pytest.raises(DeviceError, match=r"faulted in step 0 \(transpose\)"):
+            device.run(np.ones((5, 7), np.int8))
+
+
+@pytest.mark.parametrize("emulator", ["unicorn", "qemu"])
+def test_a_kernel_that_never_ends_is_given_up_on(emulator, request):
+    with open_device(transposer(), "mps2_an386", emulator, build=with_kernel("transpose", "for (;;) {}")) as device:
+        request.getfixturevalue("impatient")
+        with pytest.raises(DeviceError, match="no answer from mps2_an386 in"):
+            device.run(np.ones((5, 7), np.int8))
+
+
+@pytest.mark.parametrize(("board", "emulator"), EMULATORS)
+def test_instructions_and_stack_are_measured_exactly(board, emulator):
+    def measure(nops, depth):
+        body = f'volatile uint32_t deep[{depth}]; deep[0] = 1; __asm__(".rept {nops}\\nnop\\n.endr"); (void)deep[0];'
+        with open_device(transposer(), board, emulator, measure=True, build=with_kernel("transpose", body)) as device:
+            costs = set()
+            for _ in range(5):
+                device.run(np.ones((5, 7), np.int8))
+                costs.add(device.last_cost)
+            (cost,) = costs
+            assert cost.unit == "instructions"
+            return np.array([cost.count, device.stack_bytes])
+
+    assert list(measure(311, 100) - measure(10, 40)) == [301, 240]
+
+
+def test_a_cost_must_be_asked_for():
+    with open_device(adder(), "mps2_an386", "unicorn") as device, pytest.raises(UsageError, match="measure=True"):
+        _ = device.last_cost
+
+
+def test_a_board_that_is_only_built_runs_in_unicorn_on_request():
+    with open_device(adder(), "nucleo_l4r5zi", "unicorn") as device:
+        assert_runs(device)
+
+
+def descendants(pid):
+    children = [
+        int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()
+    ]
+    return [*children, *(pid for child in children for pid in descendants(child))]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("ending", ["close", "kill"])
+def test_qemu_listens_on_loopback_and_is_not_left_behind(ending):
+    need_emulator(find_board("mps2_an386"), "qemu")
+    script = (
+        f"import kernlet\nwith kernlet.Device({str(EXAMPLE)!r}, emulator='qemu'):\n print(flush=True); input()\n"
+        "print(flush=True); input()"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as python:
+        python.stdout.readline()
+        started = descendants(python.pid)
+        assert len(started) == 2
+        sockets = {str(fd.readlink())[8:-1] for fd in Path(f"/proc/{started[1]}/fd").iterdir()}
+        rows = [line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()]
+        assert {row[1].split(":")[0] for row in rows if row[9] in sockets} == {"0100007F"}
+        if ending == "kill":
+            python.kill()
+            deadline = time.monotonic() + 30
+            while any(map(is_running, started)) and time.monotonic() < deadline:
+                time.sleep(0.05)
+        else:
+            os.write(python.stdin.fileno(), b"\n")
+            python.stdout.readline()
+        assert not any(map(is_running, started))
+        python.kill()
+
+
+def test_what_qemu_complains_of_is_passed_on(tmp_path):
+    file = tmp_path / "mine.toml"
+    file.write_text(find_board("mps2_an386").path.read_text().replace("mps2-an386", "no-such-machine"))
+    with pytest.raises(ToolError, match=r"QEMU failed: .*unsupported machine type"):
+        open_device(adder(), file, "qemu")
+
+
+def test_missing_emulators_are_named(monkeypatch):
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda name, **more: None if "qemu" in name else which(name, **more))
+    monkeypatch.setattr("kernlet.device.connect.find_spec", lambda _: None)
+    with pytest.raises(ToolError, match=r"qemu-system-riscv32 is not on the PATH: .*apt install qemu-system-misc"):
+        kernlet.Device(adder(), "riscv_virt", emulator="qemu")
+    with pytest.raises(ToolError, match=r"Unicorn is not installed: run `pip install 'kernlet\[emulator\]'`"):
+        kernlet.Device(adder())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"emulator": "renode"}, "the emulator must be 'unicorn' or 'qemu', not 'renode'"),
+        ({"emulator": "qemu", "port": "auto"}, "give a port or an emulator, not both"),
+        ({"emulator": "unicorn", "board": "mps3_an547"}, "Unicorn has no cortex-m55: use --emulator qemu"),
+        ({"emulator": "qemu", "board": "nucleo_f411re"}, "QEMU has no machine for nucleo_f411re"),
+    ],
+)
+def test_wrong_choices(arguments, message):
+    with pytest.raises(UsageError, match=message):
+        kernlet.Device(adder(), **arguments)
