@@ -7,8 +7,11 @@
  * The weights are nine int8 from KL_FILTER_WEIGHTS_AT on, line by line. */
 kl_plane_filter kl_plane_3x3_portable;
 kl_plane_filter kl_plane_3x3_dsp;
+kl_plane_filter kl_plane_3x3_helium;
 
-#if KL_HAS_DSP
+#if KL_HAS_HELIUM
+#define kl_plane_3x3 kl_plane_3x3_helium
+#elif KL_HAS_DSP
 #define kl_plane_3x3 kl_plane_3x3_dsp
 #else
 #define kl_plane_3x3 kl_plane_3x3_portable

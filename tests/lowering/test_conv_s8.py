@@ -11,8 +11,8 @@ from support.cores import BUILDS, assert_same_on_core
 from support.int8_layers import add_convolution, add_dense, add_layer, add_random_convolution, add_random_dense
 from support.models import ModelBuilder
 
-LAYOUT_CPUS = ["cortex-m4", "generic"]
-TUNED_CPUS = ["cortex-m4", "cortex-m0plus", "rv32imc"]
+LAYOUT_CPUS = ["cortex-m4", "cortex-m55", "generic"]
+TUNED_CPUS = ["cortex-m4", "cortex-m0plus", "cortex-m55", "rv32imc"]
 seeds = st.integers(0, 2**32 - 1)
 
 
@@ -97,7 +97,7 @@ def test_edge_cases_match_the_oracle(case):
 @pytest.mark.parametrize("cpu", TUNED_CPUS)
 def test_tuned_loops_match_their_twins(cpu):
     for graph in (random_layers(1, 60), *(case() for case in EDGE_CASES)):
-        assert_same_on_core(graph, cpu, emulator="unicorn")
+        assert_same_on_core(graph, cpu, emulator="qemu" if cpu == "cortex-m55" else "unicorn")
 
 
 @pytest.mark.parametrize("cpu", TUNED_CPUS)

@@ -17,6 +17,7 @@ from kernlet.lowering.filter_blocks import (
     smlad_steps,
 )
 from kernlet.lowering.requantization import Filters
+from kernlet.lowering.vector_filters import pack_vector_filters, padded_patch_bytes
 
 
 def _widened_bytes(runs: int, run_bytes: int) -> int:
@@ -57,9 +58,11 @@ def _pack_for_packed_pixels(filters: Filters, runs: int) -> bytes | None:
 PAIRED = Tile("conv_s8_paired", 2, _pack_paired)
 UNPAIRED = Tile("conv_s8_unpaired", 2, _pack_unpaired)
 PACKED = Tile("conv_s8_packed", 4, _pack_for_packed_pixels)
+VECTOR = Tile("conv_s8_vector", 4, pack_vector_filters, padded_patch_bytes)
 
 
 def ranked_tiles(builder: Builder) -> list[Tile]:
     """Those that the firmware has, the fastest for the core first."""
     tiles = (PAIRED, UNPAIRED, PACKED) if "dsp" in builder.cpu.isas else (PACKED, PAIRED, UNPAIRED)
-    return [tile for tile in tiles if builder.offers(tile.kernel)]
+    ranked = (VECTOR, *tiles) if "helium" in builder.cpu.isas else (*tiles, VECTOR)
+    return [tile for tile in ranked if builder.offers(tile.kernel)]

@@ -15,15 +15,17 @@ from kernlet.ops.convolution import convolution_window
 from kernlet.ops.weighted import channels_of, filter_of
 
 
-def _is_matrix_times_vector(builder: Builder, node: Node) -> bool:
-    """A convolution is one if its filter lies exactly over its input."""
+def has_one_row(node: Node) -> bool:
+    """A convolution has if its filter lies exactly over its input."""
     if node.output.size != channels_of(node) or node.input().size * channels_of(node) != filter_of(node).size:
         return False
-    if node.op == "CONV_2D" and (
-        convolution_window(node).is_padded or node.input().shape[1:] != filter_of(node).shape[1:]
-    ):
-        return False
-    filters = filters_of(node)
+    return node.op != "CONV_2D" or (
+        not convolution_window(node).is_padded and node.input().shape[1:] == filter_of(node).shape[1:]
+    )
+
+
+def _is_matrix_times_vector(builder: Builder, node: Node) -> bool:
+    filters = filters_of(node) if has_one_row(node) else None
     return filters is not None and can_pair(filters.weights)
 
 
