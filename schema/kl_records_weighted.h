@@ -48,7 +48,7 @@ KL_ASSERT_SIZE(kl_weighted_layer, 76);
 
 typedef struct {
     float scale;
-    int32_t zero_point;
+    int32_t offset; /* the negated zero point */
 } kl_f32_scale;
 KL_ASSERT_SIZE(kl_f32_scale, 8);
 
@@ -80,7 +80,8 @@ typedef struct {
     int16_t high;
     uint8_t input_type; /* KL_TYPE_INT8, KL_TYPE_UINT8 or KL_TYPE_INT16 */
     uint8_t output_bytes;
-    uint16_t has_wide_sums; /* chooses kl_rescale_wide over kl_rescale */
+    uint8_t has_wide_sums; /* chooses kl_rescale_wide over kl_rescale */
+    uint8_t has_weight_zero_points;
 } kl_general_layer;
 KL_ASSERT_SIZE(kl_general_layer, 88);
 

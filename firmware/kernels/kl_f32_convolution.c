@@ -47,7 +47,7 @@ static KL_NOINLINE void accumulate_packed(float *sums, const kl_model *model, co
         const uint32_t depth = tile->products - done < UNPACKED_DEPTH ? tile->products - done : UNPACKED_DEPTH;
         for (uint32_t lane = 0; lane < count; lane++) {
             const uint32_t first = tile->first_weight + (channel + lane) * tile->products + done;
-            kl_f32_unpack(model, layer, channel + lane, first, depth, 1, unpacked + lane * UNPACKED_DEPTH);
+            kl_f32_unpack(model, layer, channel + lane, first, depth, unpacked + lane * UNPACKED_DEPTH);
         }
         const float *patches[PIXELS];
         for (uint32_t pixel = 0; pixel < tile->pixels; pixel++) patches[pixel] = tile->patches[pixel] + done;

@@ -28,9 +28,7 @@ static const float *real_weights(const kl_model *model, const kl_weighted_layer 
     const uint32_t channels = layer->groups * layer->channels;
     const uint32_t taps = (uint32_t)layer->window.rows.taps * layer->window.columns.taps;
     float *weights = kl_arena_at(model, layer->scratch);
-    for (uint32_t channel = 0; channel < channels; channel++) {
-        kl_f32_unpack(model, layer, channel, channel, taps, channels, weights + channel);
-    }
+    for (uint32_t at = 0; at < taps * channels; at++) kl_f32_unpack(model, layer, at % channels, at, 1, weights + at);
     return weights;
 }
 

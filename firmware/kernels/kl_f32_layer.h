@@ -8,10 +8,9 @@
 
 bool kl_f32_layer_is_sound(const kl_model *model, const kl_weighted_layer *layer, uint32_t scratch_bytes);
 
-/* The real values of `count` weights of one channel, in any format but float32. They lie `step` apart from the index
- * `first` on, and are written `step` apart too. */
+/* The real values of `count` weights of one channel from the index `first` on, in any format but float32. */
 void kl_f32_unpack(const kl_model *model, const kl_weighted_layer *layer, uint32_t channel, uint32_t first,
-                   uint32_t count, uint32_t step, float *values);
+                   uint32_t count, float *values);
 
 /* What turns a sum into an output. The bias is added last, as in TFLM. */
 typedef struct {

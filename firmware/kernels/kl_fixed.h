@@ -50,9 +50,15 @@ KL_INLINE int32_t kl_rescale(int32_t value, kl_factor factor) {
 
 enum { KL_WIDE_SHIFT_LIMIT = 14 };
 
+/* A multiplier rounded to its upper 15 bits. */
+KL_INLINE int32_t kl_wide_multiplier(int32_t multiplier) {
+    const int32_t rounded = (int32_t)(((uint32_t)multiplier + 0x8000u) >> 16);
+    return rounded - (rounded >> 15);
+}
+
 /* For a 64-bit sum, which saturates at 48 bits. The multiplier is cut to 15 bits, and the product is rounded once. */
 KL_INLINE int32_t kl_rescale_wide(int64_t value, kl_factor factor) {
-    const int32_t multiplier = factor.multiplier < 0x7FFF0000 ? (factor.multiplier + 0x8000) >> 16 : 0x7FFF;
+    const int32_t multiplier = kl_wide_multiplier(factor.multiplier);
     const int32_t high = (int32_t)(value >> 32);
     if (high < -0x8000) value = -(INT64_C(1) << 47);
     if (high > 0x7FFF) value = (INT64_C(1) << 47) - 1;

@@ -4,7 +4,9 @@
 
 KL_DECLARE_KERNEL(general_convolution);
 
-enum { PIXELS = KL_GENERAL_TILE_PIXELS, CHANNELS = 2 };
+enum { PIXELS = KL_GENERAL_TILE_PIXELS };
+
+typedef int64_t run_sums[PIXELS][KL_GENERAL_RUN];
 
 /* One or two pixels on their way through the filters of one group. */
 typedef struct {
@@ -71,82 +73,82 @@ static KL_NOINLINE const int8_t *unpack_nibbles(int8_t *values, const void *weig
     return values;
 }
 
-/* Adds to sums[CHANNELS * pixel + lane], for the two filters that start at these indices. */
+/* Adds the products of `depth` values, from `done` on, with the filters of `count` channels that start at `first`. A
+ * spare lane repeats the last filter. */
 KL_INLINE void accumulate_tiled(const kl_model *model, const kl_weighted_layer *layer, const pixel_tile *tile,
-                                uint32_t first, uint32_t second, int64_t *sums) {
+                                uint32_t first, uint32_t count, uint32_t done, uint32_t depth, run_sums sums) {
     const int8_t *weights = kl_operand_at(model, layer->weights);
-    for (uint32_t done = 0; done < tile->products; done += KL_S16_TILE_DEPTH) {
-        const uint32_t depth = tile->products - done < KL_S16_TILE_DEPTH ? tile->products - done : KL_S16_TILE_DEPTH;
-        const int8_t *filters[CHANNELS];
+    const int16_t *const patches[PIXELS] = {tile->patches[0] + done, tile->patches[tile->pixels - 1] + done};
+    first += done;
+    for (uint32_t lane = 0; lane < count; lane += 2, first += 2 * tile->products) {
+        const uint32_t second = lane + 1 < count ? first + tile->products : first;
+        const int8_t *filters[2];
         if (layer->format == KL_WEIGHTS_INT4) {
             int8_t *unpacked = kl_arena_at(model, layer->scratch);
-            filters[0] = unpack_nibbles(unpacked, weights, first + done, depth);
-            filters[1] = unpack_nibbles(unpacked + KL_S16_TILE_DEPTH, weights, second + done, depth);
+            filters[0] = unpack_nibbles(unpacked, weights, first, depth);
+            filters[1] = unpack_nibbles(unpacked + KL_S16_TILE_DEPTH, weights, second, depth);
         } else {
-            filters[0] = weights + first + done;
-            filters[1] = weights + second + done;
+            filters[0] = weights + first, filters[1] = weights + second;
         }
-        int32_t parts[PIXELS * CHANNELS];
+        int32_t parts[PIXELS * 2];
         if (tile->pixels == PIXELS) {
-            const int16_t *const patches[PIXELS] = {tile->patches[0] + done, tile->patches[1] + done};
             kl_s16_tile(parts, patches, filters, depth);
-            sums[2] += parts[2];
-            sums[3] += parts[3];
         } else {
-            kl_s16_tile_row(parts, tile->patches[0] + done, filters, depth);
+            kl_s16_tile_row(parts, patches[0], filters, depth);
+            parts[2] = parts[3] = 0;
         }
-        sums[0] += parts[0];
-        sums[1] += parts[1];
+        int64_t *upper = sums[0] + lane, *lower = sums[1] + lane;
+        if (done) {
+            upper[0] += parts[0], upper[1] += parts[1], lower[0] += parts[2], lower[1] += parts[3];
+        } else {
+            upper[0] = parts[0], upper[1] = parts[1], lower[0] = parts[2], lower[1] = parts[3];
+        }
     }
 }
 
-/* The same for one patch, and weights that do not fit an int8. */
-KL_INLINE void accumulate_plainly(const int16_t *patch, uint32_t count, const void *weights, uint32_t format,
-                                  uint32_t first, uint32_t second, int64_t *sums) {
-    int64_t a = 0, b = 0;
-    for (uint32_t at = 0; at < count; at++) {
-        a += (int64_t)patch[at] * kl_integer_weight(weights, first + at, format);
-        b += (int64_t)patch[at] * kl_integer_weight(weights, second + at, format);
-    }
-    sums[0] = a;
-    sums[1] = b;
+/* For weights that do not fit an int8. */
+KL_INLINE int64_t dot(const int16_t *patch, const void *weights, uint32_t format, uint32_t first, uint32_t count) {
+    int64_t sum = 0;
+    for (uint32_t at = 0; at < count; at++) sum += (int64_t)patch[at] * kl_integer_weight(weights, first + at, format);
+    return sum;
 }
 
-static KL_NOINLINE void accumulate_untiled(const kl_model *model, const kl_weighted_layer *layer,
-                                           const pixel_tile *tile, uint32_t first, uint32_t second, int64_t *sums) {
+/* Sets the sums of the products with the stored weights of `count` channels. */
+static KL_NOINLINE void accumulate(const kl_model *model, const kl_weighted_layer *layer, const pixel_tile *tile,
+                                   uint32_t channel, uint32_t count, run_sums sums) {
+    const uint32_t products = tile->products;
+    uint32_t first = tile->first_weight + channel * products;
+    if (is_tiled(layer)) {
+        for (uint32_t done = 0; done < products; done += KL_S16_TILE_DEPTH) {
+            const uint32_t depth = products - done < KL_S16_TILE_DEPTH ? products - done : KL_S16_TILE_DEPTH;
+            accumulate_tiled(model, layer, tile, first, count, done, depth, sums);
+        }
+        return;
+    }
     const void *weights = kl_operand_at(model, layer->weights);
-    for (uint32_t pixel = 0; pixel < tile->pixels; pixel++, sums += CHANNELS) {
-        if (layer->format == KL_WEIGHTS_INT16) {
-            accumulate_plainly(tile->patches[pixel], tile->products, weights, KL_WEIGHTS_INT16, first, second, sums);
-        } else {
-            accumulate_plainly(tile->patches[pixel], tile->products, weights, KL_WEIGHTS_UINT8, first, second, sums);
+    for (uint32_t lane = 0; lane < count; lane++, first += products) {
+        for (uint32_t pixel = 0; pixel < tile->pixels; pixel++) {
+            const int16_t *patch = tile->patches[pixel];
+            sums[pixel][lane] = layer->format == KL_WEIGHTS_INT16
+                                    ? dot(patch, weights, KL_WEIGHTS_INT16, first, products)
+                                    : dot(patch, weights, KL_WEIGHTS_UINT8, first, products);
         }
     }
 }
 
-static KL_NOINLINE void convolve(const kl_model *model, const kl_general_layer *step, const pixel_tile *tile,
-                                 uint32_t group) {
+static void convolve(const kl_model *model, const kl_general_layer *step, const pixel_tile *tile, uint32_t group) {
     const kl_weighted_layer *layer = &step->layer;
     const uint32_t stride = layer->groups * layer->channels, end = (group + 1) * layer->channels;
-    for (uint32_t channel = group * layer->channels; channel < end; channel += CHANNELS) {
-        const uint32_t count = end - channel < CHANNELS ? 1 : CHANNELS; /* a spare lane repeats the last filter */
-        const uint32_t first = tile->first_weight + channel * tile->products;
-        const uint32_t second = first + (count - 1) * tile->products;
-        int64_t sums[PIXELS * CHANNELS];
-        sums[0] = sums[1] = sums[2] = sums[3] = 0;
-        if (is_tiled(layer)) {
-            accumulate_tiled(model, layer, tile, first, second, sums);
-        } else {
-            accumulate_untiled(model, layer, tile, first, second, sums);
-        }
-        for (uint32_t lane = 0; lane < count; lane++) {
-            const kl_general_scale *scale = kl_general_scale_of(model, layer, channel + lane);
-            const int64_t bias = kl_general_bias(model, layer, channel + lane);
-            for (uint32_t pixel = 0; pixel < tile->pixels; pixel++) {
-                int64_t sum = sums[CHANNELS * pixel + lane];
-                if (scale->zero_point) sum -= tile->totals[pixel] * scale->zero_point;
-                kl_general_store(model, step, scale, bias, sum, tile->output + pixel * stride + channel + lane);
+    for (uint32_t channel = group * layer->channels; channel < end; channel += KL_GENERAL_RUN) {
+        const uint32_t count = end - channel < KL_GENERAL_RUN ? end - channel : KL_GENERAL_RUN;
+        run_sums sums;
+        accumulate(model, layer, tile, channel, count, sums);
+        for (uint32_t pixel = 0; pixel < tile->pixels; pixel++) {
+            for (uint32_t lane = 0; step->has_weight_zero_points && lane < count; lane++) {
+                sums[pixel][lane] -=
+                    tile->totals[pixel] * kl_general_scale_of(model, layer, channel + lane)->zero_point;
             }
+            kl_general_store(model, step, channel, count, sums[pixel], tile->output + pixel * stride + channel);
         }
     }
 }

@@ -11,17 +11,16 @@ KL_INLINE void accumulate(int64_t *sums, uint32_t lanes, const void *input, uint
         uint32_t input_at = taps->input + row * taps->input_row_step + channel;
         uint32_t weight_at = taps->weight + row * taps->weight_row_step;
         for (uint32_t left = taps->columns; left; left--) {
-            first += (uint64_t)((int64_t)(kl_general_input(input, input_at, type) - zero_point) * weights[weight_at]);
-            if (lanes == 2) {
-                const int32_t value = kl_general_input(input, input_at + 1, type) - zero_point;
-                second += (uint64_t)((int64_t)value * weights[weight_at + 1]);
-            }
+            const uint8_t *x = (const uint8_t *)input + input_at * (type == KL_TYPE_INT16 ? 2 : 1);
+            const int32_t *w = weights + weight_at;
+            first += (uint64_t)((int64_t)(kl_general_input(x, 0, type) - zero_point) * w[0]);
+            if (lanes == 2) second += (uint64_t)((int64_t)(kl_general_input(x, 1, type) - zero_point) * w[1]);
             input_at += taps->input_column_step;
             weight_at += taps->weight_column_step;
         }
     }
     sums[0] = (int64_t)first;
-    sums[1] = (int64_t)second;
+    if (lanes == 2) sums[1] = (int64_t)second;
 }
 
 static KL_NOINLINE void accumulate_channels(int64_t *sums, uint32_t lanes, const void *input, uint32_t channel,
@@ -63,15 +62,15 @@ KL_SHARED kl_status kl_general_depthwise_run(kl_model *model, const void *record
     for (uint32_t pixel = 0, index = 0; pixel < pixels; pixel++) {
         kl_inner_taps taps;
         kl_find_inner_taps(layer, pixel, &taps);
-        for (uint32_t channel = 0; channel < channels;) {
-            const uint32_t lanes = layer->channels == 1 && channel + 1 < channels ? 2 : 1;
-            const uint32_t source = lanes == 2 ? channel : channel / layer->channels;
-            int64_t sums[2];
-            accumulate_channels(sums, lanes, input, source, step, weights + channel, &taps);
-            for (uint32_t lane = 0; lane < lanes; lane++, channel++, index++) {
-                const kl_general_scale *scale = kl_general_scale_of(model, layer, channel);
-                kl_general_store(model, step, scale, kl_general_bias(model, layer, channel), sums[lane], index);
+        for (uint32_t first = 0, count; first < channels; first += count, index += count) {
+            count = channels - first < KL_GENERAL_RUN ? channels - first : KL_GENERAL_RUN;
+            int64_t sums[KL_GENERAL_RUN];
+            for (uint32_t done = 0, lanes; done < count; done += lanes) {
+                lanes = layer->channels == 1 && done + 1 < count ? 2 : 1;
+                const uint32_t channel = first + done, source = lanes == 2 ? channel : channel / layer->channels;
+                accumulate_channels(sums + done, lanes, input, source, step, weights + channel, &taps);
             }
+            kl_general_store(model, step, first, count, sums, index);
         }
     }
     return KL_OK;

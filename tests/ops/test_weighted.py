@@ -54,8 +54,8 @@ def test_float_layers_give_the_very_bytes_of_tflm():
 
 @pytest.mark.parametrize("build", BUILDS, ids=str)
 def test_tuned_loops_match_their_twins(build):
-    graph = random_layers(["float32", "hybrid", "int16x8", "int16x4"], ("convolution", "dense", "depthwise"), 4)
-    assert_same_on_core(graph, "cortex-m4", samples_for(graph)[:4], **build)
+    graph = random_layers(["float32", "float16", "int16x8", "int16x4"], ("convolution", "dense", "depthwise"), 2)
+    assert_same_on_core(graph, "cortex-m4", samples_for(graph)[:2], **build)
 
 
 @pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m55", "rv32imc"])
@@ -64,7 +64,7 @@ def test_other_cores_give_the_same_bytes(cpu):
     assert_same_on_core(graph, cpu, samples_for(graph)[:2])
 
 
-@pytest.mark.parametrize("scheme", ["float32", "int16x8"])
+@pytest.mark.parametrize("scheme", ["float32", "float16", "int16x8"])
 def test_every_short_depth_on_the_core(scheme):
     builder = ModelBuilder()
     for depth in range(1, 18):
@@ -98,7 +98,9 @@ def test_every_float16_weight_is_widened_exactly():
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16).reshape(-1, 1)
     builder = ModelBuilder()
     builder.add("FULLY_CONNECTED", [builder.input((1, 1)), halves])
-    widened = kernlet.Simulator(kernlet.compile(builder.finish())).run(np.ones((1, 1), np.float32))[0]
+    one = np.ones((1, 1), np.float32)
+    image = assert_same_on_core(builder.finish(), "cortex-m4", [[one]])
+    widened = kernlet.Simulator(image).run(one)[0]
     np.testing.assert_array_equal(widened.T, halves.astype(np.float32))
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernlet.graph import Array, Node
+from kernlet.graph import Array, Node, Tensor
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.program import WORD
 from kernlet.lowering.rules import lowers
@@ -84,6 +84,7 @@ def _emit(builder: Builder, node: Node, kind: str, layer: dict[str, Any]) -> Non
             "input_type": TYPE_IDS[source.dtype],
             "output_bytes": output.dtype.itemsize,
             "has_wide_sums": has_wide_sums(node),
+            "has_weight_zero_points": bool(_stored_zero_points(node).any()),
         }
     macs = output.size * window["rows"]["taps"] * window["columns"]["taps"] * layer["depth"]
     builder.emit(f"{'f32' if output.dtype.kind == 'f' else 'general'}_{kind}", fields, macs=macs)
@@ -104,21 +105,28 @@ def _layer(builder: Builder, node: Node, window: Window, groups: int, scratch: i
     }
 
 
+def _sign_offset(weights: Tensor) -> int:
+    """Unsigned constants are stored less this, because the fast loops take signed weights."""
+    return 0 if weights.data is None or weights.dtype != np.uint8 else 8 if weights.is_4bit else 128
+
+
+def _stored_zero_points(node: Node) -> Array:
+    return filter_zero_points(node) - _sign_offset(filter_of(node))
+
+
 def _weight_fields(builder: Builder, node: Node) -> dict[str, Any]:
-    """Unsigned constants become signed, which the fast loops take. Their zero points move with them."""
     weights = filter_of(node)
-    name, offset = weights.dtype.name, 0
+    name = weights.dtype.name
     if weights.data is not None and weights.dtype.itemsize == 1:
         name = "int4" if weights.is_4bit else "int8"
-        offset = (weights.dtype.kind == "u") * (8 if weights.is_4bit else 128)
-        signed = (weights.data.astype(np.int16) - offset).astype(np.int8)
+        signed = (weights.data.astype(np.int16) - _sign_offset(weights)).astype(np.int8)
         stored = builder.constant(_nibbles(signed) if weights.is_4bit else signed)
     else:
         stored = builder.read(weights)
     fields = {"weights": stored, "format": getattr(lib, f"KL_WEIGHTS_{name.upper()}")}
     if weights.dtype.kind == "f":
         return fields
-    scales = _scale_records(node, filter_zero_points(node) - offset)
+    scales = _scale_records(node)
     differ = len(set(scales)) > 1
     return fields | {"scales": builder.constant(b"".join(scales) if differ else scales[0]), "scale_step": differ}
 
@@ -128,12 +136,12 @@ def _nibbles(values: Array) -> Array:
     return np.asarray(pairs[:, 0] & 15 | pairs[:, 1] << 4)
 
 
-def _scale_records(node: Node, zero_points: Array) -> list[bytes]:
+def _scale_records(node: Node) -> list[bytes]:
+    zero_points = _stored_zero_points(node)
     if node.output.dtype.kind == "f":
-        struct, columns = "kl_f32_scale", {"scale": filter_scales(node)}
+        struct, columns = "kl_f32_scale", {"scale": filter_scales(node), "offset": -zero_points}
     else:
-        struct, columns = "kl_general_scale", factor_of(node)._asdict()
-    columns["zero_point"] = zero_points
+        struct, columns = "kl_general_scale", {**factor_of(node)._asdict(), "zero_point": zero_points}
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [pack(struct, dict(zip(columns, row, strict=True))) for row in rows]
 
