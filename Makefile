@@ -3,9 +3,13 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 RUNTIME := $(shell find schema firmware -name '*.[ch]') setup.py
-C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.h' '*.cpp')
+C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.h')
+TOOL := PYTHONPATH=tests $(BIN)/python
 
-.PHONY: demo build test lint format clean
+# NumPy's own threads only slow down tests that run in parallel.
+export OPENBLAS_NUM_THREADS := 1
+
+.PHONY: demo build test lint format benchmark fuzz packages docs clean
 
 demo: $(VENV)/.demo
 	$(BIN)/kernlet verify examples/digits.tflite --inputs examples/digits_inputs.npy --board mps2_an386
@@ -13,18 +17,34 @@ demo: $(VENV)/.demo
 build: $(VENV)/.runtime
 
 test: build
-	$(BIN)/python -m pytest --numprocesses auto
+	KERNLET_SEEDS=$(CURDIR)/build/seeds $(BIN)/python -m pytest --numprocesses auto --dist loadgroup
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 
 format: $(VENV)/.tools
 	$(BIN)/ruff check --fix-only --quiet
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(C_FILES)
+
+benchmark: build
+	$(TOOL) tools/benchmark.py
+
+# Short and seeded. It starts from the payloads that `make test` leaves.
+fuzz: build
+	$(TOOL) tools/fuzz_files.py
+	$(TOOL) tools/fuzz_runtime.py loader
+	$(TOOL) tools/fuzz_runtime.py agent
+
+packages: build
+	.ci/check_packages
+
+docs: build
+	$(TOOL) tools/operator_table.py
 
 clean:
 	rm -rf $(VENV) build dist host/*.egg-info host/kernlet/*.so

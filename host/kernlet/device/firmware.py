@@ -153,11 +153,11 @@ class _Linker:
         # Small pages keep the ELF's own header and padding out of the segments that a programmer writes.
         flags = [*self.toolchain.flags, "-T", str(script), "-Wl,--gc-sections", "-Wl,-z,max-page-size=8"]
         objects = [*self.objects, *more]
-        return _read_elf(link(self.toolchain.command, [*flags, *self.toolchain.link_flags], objects, "firmware.elf"))
+        return read_elf(link(self.toolchain.command, [*flags, *self.toolchain.link_flags], objects, "firmware.elf"))
 
 
 @lru_cache(maxsize=64)
-def _read_elf(path: Path) -> Executable:
+def read_elf(path: Path) -> Executable:
     elf = ELFFile(io.BytesIO(path.read_bytes()))
     contents = {part["p_paddr"]: part.data() for part in elf.iter_segments("PT_LOAD") if part["p_filesz"]}
     table = elf.get_section_by_name(".symtab")
