@@ -11,7 +11,8 @@ enum {
     KL_KERNEL_BINARY_F32 = 0x0623,
     KL_KERNEL_BINARY_REAL = 0x0624,
     KL_KERNEL_BINARY_INTEGER = 0x0625,
-    KL_KERNEL_OVERWRITE = 0x0626
+    KL_KERNEL_OVERWRITE = 0x0626,
+    KL_KERNEL_BINARY_S16 = 0x0627
 };
 
 typedef struct {
@@ -42,15 +43,32 @@ typedef struct {
 } kl_add_s8_record;
 KL_ASSERT_SIZE(kl_add_s8_record, 40);
 
-/* The product of the operands plus their offsets, saturated. The last three fields are kl_requantize's. */
+/* The arguments of kl_requantize. */
 typedef struct {
-    kl_broadcast broadcast;
-    int16_t offsets[2];
     int32_t multiplier;
     uint32_t shift;
     int32_t output_offset;
+} kl_short_factor;
+
+/* The product of the operands plus their offsets, rescaled and saturated. */
+typedef struct {
+    kl_broadcast broadcast;
+    int16_t offsets[2];
+    kl_short_factor factor;
 } kl_mul_s8_record;
 KL_ASSERT_SIZE(kl_mul_s8_record, 44);
+
+/* result(a * first_gain + second_sign * second(b * second_gain)), saturated, for int16 with zero points of 0.
+ * With a second_sign of 0 it is result(a * b) instead, and the output may also be int8. */
+typedef struct {
+    kl_broadcast broadcast;
+    int32_t first_gain;
+    int32_t second_gain;
+    int32_t second_sign;
+    kl_short_factor second;
+    kl_short_factor result;
+} kl_binary_s16_record;
+KL_ASSERT_SIZE(kl_binary_s16_record, 64);
 
 /* A comparison is KL_COMPARISON plus the outcomes for which it holds. */
 enum { KL_IF_LESS = 1, KL_IF_EQUAL = 2, KL_IF_GREATER = 4, KL_IF_UNORDERED = 8, KL_COMPARISON = 16 };
@@ -77,8 +95,9 @@ enum {
 /* The operations up to KL_BINARY_PRELU, and the comparisons. ops/quantized_arithmetic.py defines the factors. */
 typedef struct {
     kl_broadcast broadcast;
-    uint16_t operation;  /* KL_BINARY_* */
-    uint16_t left_shift; /* at most 20 */
+    uint16_t operation;    /* KL_BINARY_* */
+    uint8_t left_shift;    /* at most 20 */
+    uint8_t product_shift; /* 0 or 1 */
     kl_storage storage[3];
     kl_factor factors[3];
 } kl_binary_quantized_record;

@@ -4,9 +4,13 @@
 
 KL_DECLARE_KERNEL(binary_quantized);
 
-/* The operands have at most 17 bits, so only a forged record makes this wrap. */
+/* Only a forged record makes this wrap. */
 KL_INLINE int32_t times(int32_t a, int32_t b) {
     return (int32_t)((uint32_t)a * (uint32_t)b);
+}
+
+KL_INLINE int32_t product(const kl_binary_quantized_record *binary, int32_t a, int32_t b) {
+    return binary->product_shift ? (int32_t)((int64_t)a * b >> 1) : times(a, b);
 }
 
 static int32_t divide(int32_t a, int32_t b, kl_factor factor) {
@@ -26,7 +30,7 @@ KL_INLINE int32_t combine(const kl_binary_quantized_record *binary, int32_t a, i
     if (operation == KL_BINARY_DIV) return divide(a, b, factors[2]);
     if (operation == KL_BINARY_MUL || operation == KL_BINARY_PRELU) {
         const bool passes = operation == KL_BINARY_PRELU && a >= 0;
-        return kl_rescale(passes ? a : times(a, b), factors[passes ? 0 : 2]);
+        return kl_rescale(passes ? a : product(binary, a, b), factors[passes ? 0 : 2]);
     }
     a = kl_rescale(times(a, 1 << binary->left_shift), factors[0]);
     b = kl_rescale(times(b, 1 << binary->left_shift), factors[1]);
@@ -35,7 +39,7 @@ KL_INLINE int32_t combine(const kl_binary_quantized_record *binary, int32_t a, i
     if (operation == KL_BINARY_MINIMUM) return a < b ? a : b;
     const int32_t sum = kl_wrapping_add(a, operation == KL_BINARY_ADD ? b : times(b, -1));
     if (operation != KL_BINARY_SQUARED_DIFFERENCE) return kl_rescale(sum, factors[2]);
-    return kl_rescale(kl_saturate_s32((int64_t)sum * sum), factors[2]);
+    return kl_rescale(product(binary, sum, sum), factors[2]);
 }
 
 static void loop(const void *record, const void *first, const void *second, void *output, uint32_t count) {

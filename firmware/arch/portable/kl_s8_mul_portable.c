@@ -5,13 +5,12 @@ KL_SHARED void kl_s8_mul_portable(const void *record, const void *first, const v
                                   uint32_t count) {
     const kl_mul_s8_record *mul = record;
     const int32_t a_offset = mul->offsets[0], b_offset = mul->offsets[1];
-    const int32_t multiplier = mul->multiplier, output_offset = mul->output_offset;
-    const uint32_t shift = mul->shift;
+    const kl_short_factor factor = mul->factor;
     const int8_t *a = first, *b = second;
     int8_t *products = output;
     for (uint32_t at = 0; at < count; at++) {
-        const int32_t product =
-            kl_requantize((a[at] + a_offset) * (b[at] + b_offset), multiplier, shift, output_offset);
+        const int32_t product = kl_requantize((a[at] + a_offset) * (b[at] + b_offset), factor.multiplier, factor.shift,
+                                              factor.output_offset);
         products[at] = (int8_t)kl_clamp(product, INT8_MIN, INT8_MAX);
     }
 }

@@ -13,7 +13,7 @@ from kernlet.ops.arithmetic import accumulator_of
 from kernlet.ops.elementwise import is_quantized
 from kernlet.ops.fixed_point import activation, activation_range
 from kernlet.ops.logic import COMPARISONS, condition_shape
-from kernlet.ops.quantized_arithmetic import scaling_of
+from kernlet.ops.quantized_arithmetic import product_shift, scaling_of
 
 _FUSING = ("ADD", "SUB", "MUL", "DIV")
 _COMMON = (*_FUSING, "MAXIMUM", "MINIMUM", "SQUARED_DIFFERENCE", *COMPARISONS)
@@ -69,6 +69,7 @@ def lower_quantized(builder: Builder, node: Node) -> None:
         "broadcast": broadcast_fields(builder, node.input(0), node.input(1), output),
         "operation": _operation(node),
         "left_shift": left_shift,
+        "product_shift": product_shift(node),
         "storage": [
             *map(storage_fields, node.inputs),
             storage_fields(output, activation_range(node) if is_quantized(output) else None),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernlet.graph import Array, Node
-from kernlet.ops.fixed_point import INT32, activate, activation_range, rescale
+from kernlet.ops.fixed_point import INT32, Factor, activate, activation_range, rescale
 from kernlet.ops.weighted import bias_of, channel_axis, channels_of, factor_of, filter_of, input_of, is_plain_int8
 
 _HEADROOM = 256  # for the output offset, which is added before the last bit is shifted out
@@ -21,6 +21,11 @@ class Filters(NamedTuple):
 
     def take(self, channels: Array | slice) -> "Filters":
         return Filters(*(field[channels] for field in self))
+
+
+def short_form(factor: Factor) -> tuple[Array, Array]:
+    """kl_requantize's multiplier and shift, for a factor whose shift is negative."""
+    return 2 * factor.multiplier - (1 << 32), -factor.shift - 1
 
 
 def filters_of(node: Node) -> Filters | None:
@@ -39,8 +44,7 @@ def filters_of(node: Node) -> Filters | None:
     return Filters(
         np.where(is_odd[:, None], 0, weights),
         np.where(is_odd, 4 * (least - node.output.zero_point), bias),
-        2 * np.where(is_odd, 1 << 30, factor.multiplier) - (1 << 32),
-        np.where(is_odd, 0, -factor.shift - 1),
+        *short_form(Factor(np.where(is_odd, 1 << 30, factor.multiplier), np.where(is_odd, -1, factor.shift))),
     )
 
 

@@ -110,7 +110,7 @@ class Prelu(Arithmetic):
 
 def accumulator_of(node: Node) -> Tensor:
     """The int32 tensor in which a quantised ADD_N sums its operands."""
-    fraction_bits = min(19, 31 - 8 * node.output.dtype.itemsize - (len(node.inputs) - 1).bit_length())
+    fraction_bits = min(19, 30 - 8 * node.output.dtype.itemsize - (len(node.inputs) - 1).bit_length())
     scale = max(tensor.scale for tensor in node.inputs) * 2.0**-fraction_bits
     return node.output.derive(dtype=np.dtype(np.int32), quantization=Quantization.of(scale), data=None)
 

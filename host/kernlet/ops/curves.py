@@ -131,8 +131,7 @@ class Sigmoid(Curve):
 
 def rsqrt_factor(source: Tensor, target: Tensor) -> Factor:
     """From 2^20 / sqrt(steps) to the output's steps."""
-    with np.errstate(all="ignore"):
-        return to_factor(2.0**-20 / np.float64(np.sqrt(np.float32(source.scale)) * np.float32(target.scale)))
+    return to_factor(2.0**-20 / (math.sqrt(source.scale) * target.scale))
 
 
 @defines("RSQRT")

@@ -24,6 +24,11 @@ class Scaling(NamedTuple):
     result: Factor = _UNUSED
 
 
+def product_shift(node: Node) -> int:
+    """The bit that a product drops to fit an int32. Only int16 with a zero point, which TFLM refuses, needs it."""
+    return int(any(tensor.dtype == np.int16 and tensor.zero_point for tensor in node.inputs))
+
+
 def scaling_of(node: Node) -> Scaling:
     first, second, result = (tensor.scale for tensor in (*node.inputs, node.output))
     is_wide, common = node.input().dtype.itemsize > 1, 2 * max(first, second)
@@ -37,14 +42,15 @@ def scaling_of(node: Node) -> Scaling:
             return aligned(left_shift, common, common / 2**left_shift / result)
         case "SQUARED_DIFFERENCE":
             left_shift = 0 if is_wide else 7
-            return aligned(left_shift, common, common * common / 4**left_shift / result)
+            return aligned(left_shift, common, common * common / 4**left_shift / result * 2 ** product_shift(node))
         case "MAXIMUM" | "MINIMUM":
             return aligned(0, result)
         case "MUL" | "PRELU":
-            return Scaling(first=to_factor(first / result), result=to_factor(first * second / result))
+            return Scaling(
+                first=to_factor(first / result), result=to_factor(first * second / result * 2 ** product_shift(node))
+            )
         case "DIV":
-            with np.errstate(all="ignore"):
-                return Scaling(result=to_factor(np.float32(first) / (np.float32(second) * np.float32(result))))
+            return Scaling(result=to_factor(first / (second * result)))
     # TFLM compares 8-bit values in units of 1/256, and takes neither int16 nor a scale of 1 or more.
     return aligned(14, common) if is_wide or common >= 2 else aligned(8, 1.0)
 
@@ -65,13 +71,15 @@ def combine_quantized(node: Node, first: Array, second: Array) -> Array:
         a, b = centered(first, node.input(0)), centered(second, node.input(1))
         if node.op == "DIV":
             return _divide(a, b, scaling.result)
-        product = rescale(a * b, scaling.result)
+        product = rescale(a * b >> product_shift(node), scaling.result)
         return product if node.op == "MUL" else np.where(a >= 0, rescale(a, scaling.first), product)
     a, b = align(node, first, second)
     if node.op in ("MAXIMUM", "MINIMUM"):
         return np.asarray(np.maximum(a, b) if node.op == "MAXIMUM" else np.minimum(a, b))
     combined = a + b if node.op == "ADD" else a - b
-    return rescale(np.square(combined) if node.op == "SQUARED_DIFFERENCE" else combined, scaling.result)
+    return rescale(
+        np.square(combined) >> product_shift(node) if node.op == "SQUARED_DIFFERENCE" else combined, scaling.result
+    )
 
 
 def _divide(a: Array, b: Array, factor: Factor) -> Array:

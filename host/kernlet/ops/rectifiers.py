@@ -36,10 +36,7 @@ def gains_of(node: Node) -> tuple[float, float]:
 
 
 def slopes_of(node: Node) -> Slopes:
-    """TFLM works these out in float32."""
-    source, target = np.float32(node.input().scale), np.float32(node.output.scale)
-    with np.errstate(over="ignore"):
-        return Slopes.of(*(float(source * np.float32(gain) / target) for gain in gains_of(node)))
+    return Slopes.of(*(node.input().scale * gain / node.output.scale for gain in gains_of(node)))
 
 
 def clamp_range(node: Node) -> tuple[Any, Any]:

@@ -10,6 +10,8 @@ from kernlet.passes.fold_dense_transposes import fold_dense_transposes
 from kernlet.passes.fold_dilation import fold_dilation
 from kernlet.passes.fold_padding import fold_padding
 from kernlet.passes.fold_transposed_reductions import fold_transposed_reductions
+from kernlet.passes.fuse_activations import fuse_activations
+from kernlet.passes.join_tables import join_tables
 from kernlet.passes.join_transposes import join_transposes
 from kernlet.passes.keep_weights_packed import keep_weights_packed
 from kernlet.passes.order_for_memory import order_for_memory
@@ -28,6 +30,8 @@ PASSES: tuple[Callable[[Graph], None], ...] = (
     fold_dense_transposes,
     fold_transposed_reductions,
     reshape_idle_transposes,
+    fuse_activations,
+    join_tables,
     remove_dead_channels,
     order_for_memory,
 )
