@@ -29,7 +29,9 @@ def transposes_that_only_copy(monkeypatch):
 def test_a_fault_in_the_simulator_is_put_down_to_its_layer_alone(cli):
     done = cli("verify", DIGITS)
     assert done.status == 1
-    pattern = rf"FAIL: NumPy and the simulator first differ at {TRANSPOSE_LAYER}, on sample 0: \d+ of 512 values are off"
+    pattern = (
+        rf"FAIL: NumPy and the simulator first differ at {TRANSPOSE_LAYER}, on sample 0: \d+ of 512 values are off"
+    )
     assert re.search(pattern, done.out)
     assert [line.split()[1] for line in done.out.splitlines() if "differ, by up to" in line] == ["TRANSPOSE"]
 

@@ -14,10 +14,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from support.cores import open_core
-from support.examples import DIGITS, DIGITS_CIRCLE
-from support.networks import Network
-
 import kernlet
 from kernlet.data.generated import generate_samples
 from kernlet.device.build_cache import compile_objects, link
@@ -25,6 +21,9 @@ from kernlet.device.firmware import read_elf
 from kernlet.device.toolchains import find_toolchain
 from kernlet.graph import Shape
 from kernlet.sources import translation_units
+from support.cores import open_core
+from support.examples import DIGITS, DIGITS_CIRCLE
+from support.networks import Network
 
 RECORD = Path(__file__).with_suffix(".json")
 CPUS = ("cortex-m0plus", "cortex-m4", "cortex-m55", "rv32imc")
@@ -99,9 +98,14 @@ def code_bytes(image: kernlet.Image) -> int:
     flags = [*toolchain.flags, "-O2", "-ffreestanding", "-ffunction-sections", "-fdata-sections"]
     files = translation_units(image.kernels, kernlet.cpus.CPUS[image.options.cpu].isas)
     roots = ["kl_model_load_trusted", *(f"kl_{kernel}_run" for kernel in image.kernels)]
-    linking = ["-Wl,--gc-sections,--unresolved-symbols=ignore-all,-e,kl_model_invoke,-n", *(f"-u{root}" for root in roots)]
+    linking = [
+        "-Wl,--gc-sections,--unresolved-symbols=ignore-all,-e,kl_model_invoke,-n",
+        *(f"-u{root}" for root in roots),
+    ]
     objects = compile_objects(toolchain.command, flags, files)
-    return read_elf(link(toolchain.command, [*toolchain.flags, *linking, *toolchain.link_flags], objects, "code.elf")).flash_bytes
+    return read_elf(
+        link(toolchain.command, [*toolchain.flags, *linking, *toolchain.link_flags], objects, "code.elf")
+    ).flash_bytes
 
 
 def measure(cpu: str) -> dict[str, dict[str, int]]:

@@ -105,7 +105,9 @@ def fuzz(cases: range, folder: Path) -> list[str]:
     for case in cases:
         random = Random(case)
         path = folder / f"case{SUFFIXES[case % len(SUFFIXES)]}"
-        path.write_bytes((mutate_image if path.suffix == ".kimg" else mutate)(random.choice(valid[path.suffix]), random))
+        path.write_bytes(
+            (mutate_image if path.suffix == ".kimg" else mutate)(random.choice(valid[path.suffix]), random)
+        )
         memory_before, problem = peak_bytes(), None
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
         try:

@@ -12,9 +12,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from support.sanitizer import fuzz_target
-
 from kernlet.native import KERNEL_IDS, KERNEL_NAMES, lib, pack, sizeof, unpack
+from support.sanitizer import fuzz_target
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 SEEDS_PER_KERNEL = 12
@@ -48,7 +47,7 @@ def conversations(payloads: list[bytes]) -> Iterator[bytes]:
         fields = {"session": 7, "sequence": sequence, "command": getattr(lib, f"KL_COMMAND_{command}")}
         return record(MESSAGE, pack("kl_request", {**fields, "at": at, "bytes": size}) + data)
 
-    for payload in payloads[:: SEEDS_PER_KERNEL]:
+    for payload in payloads[::SEEDS_PER_KERNEL]:
         hello = record(NOISE, b"boot\r\n\0") + request(1, "HELLO")
         work = [("KERNELS", 0, 0, b""), ("RESET", 0, 0, b""), ("WRITE", 0, 4, b"data"), ("BEGIN", 0, 0, b"")]
         work += [("RUN", 99, 0, b""), ("READ", 0, 4, b""), ("CHECKSUM", 0, 4, b"")]

@@ -5,10 +5,9 @@ import tracemalloc
 from collections.abc import Callable
 from typing import Any
 
+import kernlet
 from support.models import to_tflite
 from support.networks import Network
-
-import kernlet
 
 LAYERS = (200, 2000)
 

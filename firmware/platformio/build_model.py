@@ -27,7 +27,9 @@ def _cpu(env: Any) -> str:
     facts = env.BoardConfig().get("build", {}) if "BOARD" in env else {}
     if (cpu := facts.get("cpu", "").lower()) in _CPUS:
         return str(cpu)
-    is_rv32 = facts.get("march", "").startswith("rv32im") or facts.get("mcu", "").startswith(("esp32c", "esp32h", "esp32p"))
+    is_rv32 = facts.get("march", "").startswith("rv32im") or facts.get("mcu", "").startswith(
+        ("esp32c", "esp32h", "esp32p")
+    )
     return "rv32imc" if is_rv32 else "generic"
 
 
@@ -43,10 +45,15 @@ def _program(env: Any) -> str:
 def _models(env: Any) -> dict[str, Path]:
     """Each line is a path, or NAME=path."""
     lines = [line.strip() for line in env.GetProjectOption("custom_kernlet_model", "").splitlines() if line.strip()]
-    named = [line.partition("=")[::2] if line.partition("=")[0].strip().isidentifier() and "=" in line else ("model", line) for line in lines]
+    named = [
+        line.partition("=")[::2] if line.partition("=")[0].strip().isidentifier() and "=" in line else ("model", line)
+        for line in lines
+    ]
     models = {name.strip(): Path(env["PROJECT_DIR"], path.strip().strip("\"'")) for name, path in named}
     if not models or len(models) != len(lines):
-        _fail("set custom_kernlet_model in platformio.ini to a model's path, or to a line of NAME=path for each of several")
+        _fail(
+            "set custom_kernlet_model in platformio.ini to a model's path, or to a line of NAME=path for each of several"
+        )
     for path in models.values():
         if not path.is_file():
             _fail(f"custom_kernlet_model names {path}, which is not a file")

@@ -61,6 +61,16 @@
 #pragma fp_contract(off)
 #endif
 
+/* Helium's float instructions flush subnormals to zero, and both compilers would vectorise with them all the same.
+ * Clang has no pragma against that, but leaves alone any operation that may trap. */
+#if defined(__ARM_FEATURE_MVE) && (__ARM_FEATURE_MVE & 2)
+#if defined(__clang__)
+#pragma clang fp exceptions(maytrap)
+#else
+#pragma GCC optimize("no-tree-vectorize")
+#endif
+#endif
+
 /* KL_SHARED marks every definition with external linkage, so that the copies of the runtime in several exports
  * merge into one. It stays off declarations: a weak reference does not pull an object out of a library. */
 #if defined(__GNUC__) && !defined(_WIN32)

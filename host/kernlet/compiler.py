@@ -16,7 +16,6 @@ from kernlet.memory.checker import check_plan
 from kernlet.memory.copy_elision import elide_copies
 from kernlet.memory.placement import Plan, plan_arena
 from kernlet.memory.stream_choice import choose_streams
-from kernlet.memory.write_through import write_through
 from kernlet.ops.base import Refusal
 from kernlet.options import Options
 from kernlet.passes import run_passes

@@ -48,13 +48,19 @@ def test_inspect(cli):
 
 def test_inspect_lists_every_obstacle(cli, unsupported):
     done = cli("inspect", unsupported)
-    assert (done.status, done.err.splitlines()[0]) == (2, "error: unsupported.tflite has 2 nodes that kernlet cannot compile")
+    assert (done.status, done.err.splitlines()[0]) == (
+        2,
+        "error: unsupported.tflite has 2 nodes that kernlet cannot compile",
+    )
     done = cli("inspect", unsupported, "--json")
     assert (done.status, [obstacle["node"] for obstacle in json.loads(done.out)["obstacles"]]) == (2, [0, 1])
 
 
 def test_compile_and_recompile(cli):
-    assert cli("compile", DIGITS, "-o", "out/a.kimg", "--board", "riscv_virt", "--input-shape", "image=1x8x8x1").status == 0
+    assert (
+        cli("compile", DIGITS, "-o", "out/a.kimg", "--board", "riscv_virt", "--input-shape", "image=1x8x8x1").status
+        == 0
+    )
     assert kernlet.load("out/a.kimg").options.cpu == "rv32imc"
     assert cli("compile", "out/a.kimg", "-o", "a.bin", "--cpu", "cortex-m4").status == 0
     assert Path("a.bin").read_bytes() == kernlet.compile(DIGITS).payload
@@ -171,7 +177,14 @@ def test_names_stay_text(cli, hostile, unsupported):
 )
 @pytest.mark.parametrize(
     "command",
-    [["inspect"], ["verify"], ["profile"], ["compile", "-o", "kept.bin"], ["export", "-o", "out"], ["run", "--inputs", INPUTS]],
+    [
+        ["inspect"],
+        ["verify"],
+        ["profile"],
+        ["compile", "-o", "kept.bin"],
+        ["export", "-o", "out"],
+        ["run", "--inputs", INPUTS],
+    ],
     ids=lambda command: command[0],
 )
 def test_a_bad_model_gets_a_message_and_changes_nothing(cli, tmp_path, command, contents, cause):

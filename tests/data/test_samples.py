@@ -95,7 +95,11 @@ def test_images_are_scaled_resized_and_turned_only_as_told(read, pixels):
         ("a.npy", lambda path: np.save(path, np.zeros((4, 6, 3), np.uint8)), "such as pixels / 255"),
         ("a.npz", lambda path: np.savez(path, x=1, y=2), r"it has the arrays \['x', 'y'\], but needs \['image'\]"),
         ("a.npz", lambda path: path.write_bytes(b"PK\x03\x04"), "it is not a whole .npz file"),
-        ("a.bin", lambda path: path.write_bytes(bytes(73)), r"it has 73 bytes, but each sample of int8\[1,4,6,3\] has 72"),
+        (
+            "a.bin",
+            lambda path: path.write_bytes(bytes(73)),
+            r"it has 73 bytes, but each sample of int8\[1,4,6,3\] has 72",
+        ),
         ("a.png", lambda path: path.write_bytes(b"GIF89a"), "it is not a PNG or JPEG image"),
         ("a.png", lambda path: Image.new("I;16", (6, 4)).save(path), "it has 16 bits a channel"),
         ("a.wav", lambda path: path.write_bytes(b"RIFF"), "cannot tell how to read"),

@@ -18,7 +18,9 @@ from support.stack import StackAnalysis
 
 STACK_BOUND = 1024
 FLAGS = ["-O2", "-ffreestanding", "-ffunction-sections", "-fdata-sections", *STRICT]
-each_core = pytest.mark.parametrize("cpu", [pytest.param(cpu, marks=pytest.mark.xdist_group(cpu)) for cpu in BOARD_OF_CORE])
+each_core = pytest.mark.parametrize(
+    "cpu", [pytest.param(cpu, marks=pytest.mark.xdist_group(cpu)) for cpu in BOARD_OF_CORE]
+)
 
 
 def tools_for(cpu):
@@ -30,7 +32,9 @@ def tools_for(cpu):
 def link_bare(cpu, files):
     """With no C library but memcpy, memmove and memset, so a call to malloc could not link."""
     toolchain = find_toolchain(cpu, "gcc")
-    objects = compile_objects(toolchain.command, [*toolchain.flags, *FLAGS], [*files, BOARDS_FOLDER / "common/string.c"])
+    objects = compile_objects(
+        toolchain.command, [*toolchain.flags, *FLAGS], [*files, BOARDS_FOLDER / "common/string.c"]
+    )
     flags = [*toolchain.flags, *toolchain.link_flags, "-Wl,--emit-relocs,--entry=0,--strip-debug"]
     return link(toolchain.command, flags, objects, "bare.elf")
 
@@ -50,7 +54,9 @@ def stack_bounds(cpu):
 
 @each_core
 def test_there_is_no_heap_and_no_global_state(cpu):
-    listing = subprocess.run([f"{tools_for(cpu)}nm", "--size-sort", runtime(cpu)], capture_output=True, text=True, check=True)
+    listing = subprocess.run(
+        [f"{tools_for(cpu)}nm", "--size-sort", runtime(cpu)], capture_output=True, text=True, check=True
+    )
     symbols = [line.split()[1:] for line in listing.stdout.splitlines()]
     assert [name for kind, name in symbols if kind in "bBdDsSgGC" or "alloc" in name or "sbrk" in name] == []
     shared = {name for kind, name in symbols if kind in "WV"}

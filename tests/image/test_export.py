@@ -95,7 +95,9 @@ def test_cmake_builds_them_for_a_cpp_application(two_exports):
 def link_for_m4(folder, names, *flags):
     need_program("arm-none-eabi-gcc", "gcc-arm-none-eabi")
     calls = " + ".join(f"{name}_init() + {name}_invoke()" for name in names)
-    (folder / "start.c").write_text("".join(f'#include "{name}/{name}.h"\n' for name in names) + f"int _start(void) {{ return {calls}; }}")
+    (folder / "start.c").write_text(
+        "".join(f'#include "{name}/{name}.h"\n' for name in names) + f"int _start(void) {{ return {calls}; }}"
+    )
     toolchain = find_toolchain("cortex-m4", "gcc")
     small = ["-O2", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-nostartfiles"]
     files = sources_in(*(folder / name for name in names))
@@ -119,7 +121,9 @@ def test_exports_share_one_copy_of_the_runtime(tmp_path):
 def test_macros_choose_sections_and_checks(tmp_path):
     image = kernlet.compile(DIGITS)
     kernlet.export(image, tmp_path / "a", "a")
-    sizes, symbols = link_for_m4(tmp_path, "a", '-Da_ARENA_SECTION=".ccm"', '-Da_PAYLOAD_SECTION=".qspi"', "-Da_CHECKED")
+    sizes, symbols = link_for_m4(
+        tmp_path, "a", '-Da_ARENA_SECTION=".ccm"', '-Da_PAYLOAD_SECTION=".qspi"', "-Da_CHECKED"
+    )
     assert (sizes[".ccm"], sizes[".qspi"]) == (image.arena_bytes, len(image.payload))
     assert {f"kl_{kernel}_check" for kernel in image.kernels} <= symbols
 

@@ -126,13 +126,21 @@ def test_the_loader_gives_each_fault_its_status():
     assert load(payload + b"\xff" * 9, size + 1) == lib.KL_OK
     assert load(payload, size - 1) == lib.KL_ERROR_ARENA_SIZE
     assert load(payload, size, payload_at=4) == load(payload, size, arena_at=2) == lib.KL_ERROR_ALIGNMENT
-    assert load(payload[:-1], size) == load(payload[:8], size) == load(b"x" + payload[1:], size) == lib.KL_ERROR_NOT_A_PAYLOAD
+    assert (
+        load(payload[:-1], size)
+        == load(payload[:8], size)
+        == load(b"x" + payload[1:], size)
+        == lib.KL_ERROR_NOT_A_PAYLOAD
+    )
     assert load(with_word(payload, 4, lib.KL_FORMAT_VERSION + 1), size) == lib.KL_ERROR_VERSION
     assert load(payload[:-1] + bytes([payload[-1] ^ 1]), size) == lib.KL_ERROR_CHECKSUM
     assert load(payload, size, kernels=ffi.new("kl_kernel[1]")) == lib.KL_ERROR_MISSING_KERNEL
     for field in ("step_count", "reset_steps", "input_count"):
         assert load(seal(with_word(payload, ffi.offsetof("kl_header", field), 60_000)), size) == lib.KL_ERROR_MALFORMED
-    assert load(seal(with_word(payload, ffi.offsetof("kl_header", "arena_bytes"), size - 4)), size) == lib.KL_ERROR_MALFORMED
+    assert (
+        load(seal(with_word(payload, ffi.offsetof("kl_header", "arena_bytes"), size - 4)), size)
+        == lib.KL_ERROR_MALFORMED
+    )
 
 
 def test_the_simulator_says_why_it_refuses_a_payload():

@@ -136,7 +136,9 @@ def zeros_like(model, dtype):
 
 def space_to_depth(model, dtype):
     block, (batch, height, width, depth) = _pick(model, 1, 3), _sizes(model, 4, 4)
-    model.add("SPACE_TO_DEPTH", [_source(model, dtype, (batch, height * block, width * block, depth))], block_size=block)
+    model.add(
+        "SPACE_TO_DEPTH", [_source(model, dtype, (batch, height * block, width * block, depth))], block_size=block
+    )
 
 
 def depth_to_space(model, dtype):

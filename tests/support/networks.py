@@ -31,7 +31,9 @@ class Network(ModelBuilder):
         return self.weighted("FULLY_CONNECTED", x, (channels, x.shape[-1]), **options)
 
     def pool(self, op, x, size=2, stride=2, padding="SAME"):
-        return self.add(op, [x], filter_height=size, filter_width=size, stride_h=stride, stride_w=stride, padding=padding)
+        return self.add(
+            op, [x], filter_height=size, filter_width=size, stride_h=stride, stride_w=stride, padding=padding
+        )
 
     def residual(self, x):
         return self.add("ADD", [x, self.conv(self.conv(x, x.shape[3]), x.shape[3], activation="NONE")])

@@ -66,4 +66,6 @@ def fuzz_target(name):
     # The checksum takes most of the time if it is traced, and steers nothing.
     checksum = sources.source_file("kl_crc.c")
     objects = compile_objects(["clang"], [*flags, "-fsanitize=fuzzer-no-link"], [f for f in files if f != checksum])
-    return link(["clang"], [*SANITIZE, "-fsanitize=fuzzer"], [*objects, *compile_objects(["clang"], flags, [checksum])], name)
+    return link(
+        ["clang"], [*SANITIZE, "-fsanitize=fuzzer"], [*objects, *compile_objects(["clang"], flags, [checksum])], name
+    )

@@ -28,7 +28,9 @@ def _register_bytes(operands):
 
 
 def _stack_taken(mnemonic, operands):
-    if mnemonic.startswith(("push", "vpush")) or (mnemonic.startswith(("stmdb", "vstmdb")) and operands.startswith("sp!")):
+    if mnemonic.startswith(("push", "vpush")) or (
+        mnemonic.startswith(("stmdb", "vstmdb")) and operands.startswith("sp!")
+    ):
         return _register_bytes(operands)
     if match := re.search(r"\[sp, #-(\d+)\]!", operands) or re.match(r"sp,sp,-(\d+)", operands):
         return int(match[1])
@@ -45,7 +47,9 @@ class StackAnalysis:
         """`tools` is the prefix of objdump and readelf."""
         self.frames, self._calls, self._indirect = defaultdict(int), defaultdict(set), set()
         self.addresses, self._references = {}, defaultdict(set)
-        symbols = re.findall(r": ([0-9a-f]{8}) +\w+ (FUNC|OBJECT) .* (\S+)$", _output(f"{tools}readelf", "-sW", elf), re.M)
+        symbols = re.findall(
+            r": ([0-9a-f]{8}) +\w+ (FUNC|OBJECT) .* (\S+)$", _output(f"{tools}readelf", "-sW", elf), re.M
+        )
         self._functions = {int(value, 16) & ~1 for value, kind, _ in symbols if kind == "FUNC"}
         self.addresses = {name: int(value, 16) & ~(kind == "FUNC") for value, kind, name in symbols}
         self._starts = sorted({int(value, 16) & ~(kind == "FUNC") for value, kind, _ in symbols})
@@ -69,13 +73,17 @@ class StackAnalysis:
                 self.frames[function] += _stack_taken(mnemonic, operands)
                 if _BRANCH.fullmatch(mnemonic) and (target := re.search(r"([0-9a-f]+) <", operands)):
                     self._calls[function] |= {self._owner(int(target[1], 16))} - {function}
-                elif mnemonic.startswith(("blx", "jalr")) or (mnemonic in ("bx", "jr") and operands not in ("lr", "t0")):
+                elif mnemonic.startswith(("blx", "jalr")) or (
+                    mnemonic in ("bx", "jr") and operands not in ("lr", "t0")
+                ):
                     self._indirect.add(function)
                 falls_through = not re.fullmatch(r"(b|bx|j|jr|ret|udf)(\.[nw])?", mnemonic) and "pc" not in operands
 
     def _read_references(self, elf, tools):
         words = {}
-        for address, data in re.findall(r"^ ([0-9a-f]+) ((?:[0-9a-f]{8} ){1,4})", _output(f"{tools}objdump", "-s", elf), re.M):
+        for address, data in re.findall(
+            r"^ ([0-9a-f]+) ((?:[0-9a-f]{8} ){1,4})", _output(f"{tools}objdump", "-s", elf), re.M
+        ):
             for index, word in enumerate(data.split()):
                 words.setdefault(int(address, 16) + 4 * index, int.from_bytes(bytes.fromhex(word), "little"))
         pattern = r"^([0-9a-f]{8}) +\w+ (R_\w+) +([0-9a-f]{8}) +\S+(?: \+ (\w+))?"
@@ -97,7 +105,11 @@ class StackAnalysis:
             assert not self._calls[function] & path, f"{name} is recursive"
             indirect = function in self._indirect
             callees = self._calls[function] | (taken - path - {function} if indirect else set())
-            below = (deepest(callee, path | {function}) for callee in callees if not self._leads_back(callee, path | {function}))
+            below = (
+                deepest(callee, path | {function})
+                for callee in callees
+                if not self._leads_back(callee, path | {function})
+            )
             return self.frames[function] + max([through_table * indirect, *below])
 
         return deepest(reached[0], frozenset())

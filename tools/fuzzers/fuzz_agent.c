@@ -1,4 +1,5 @@
-/* The input is a conversation with an agent that has two flash slots: records of a kind, a length and that many bytes. */
+/* The input is a conversation with an agent that has two flash slots: records of a kind, a length and that many bytes.
+ */
 #include "fuzzing.h"
 #include "kl_agent.h"
 
@@ -67,7 +68,8 @@ static void send_update(kl_agent *agent, const uint8_t *data, uint32_t bytes) {
     repair(payload, bytes);
     send_request(agent, KL_COMMAND_UPDATE_BEGIN, 0, NULL, bytes);
     for (uint32_t at = 0; at < bytes; at += KL_MAX_DATA) {
-        send_request(agent, KL_COMMAND_UPDATE_DATA, at, payload + at, bytes - at < KL_MAX_DATA ? bytes - at : KL_MAX_DATA);
+        send_request(agent, KL_COMMAND_UPDATE_DATA, at, payload + at,
+                     bytes - at < KL_MAX_DATA ? bytes - at : KL_MAX_DATA);
     }
     send_request(agent, KL_COMMAND_UPDATE_END, 0, NULL, 0);
     free(payload);
@@ -77,7 +79,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     slots[0] = calloc(SLOT_BYTES, 1), slots[1] = calloc(SLOT_BYTES, 1);
     const kl_flash flash = {{slots[0], slots[1]}, SLOT_BYTES, erase, program};
     const kl_agent_config config = {
-        read_line, write_line, ticks, kl_all_kernels, calloc(MOST_ARENA_BYTES, 1), MOST_ARENA_BYTES, NULL, 0, &flash, NULL,
+        read_line,        write_line, ticks, kl_all_kernels, calloc(MOST_ARENA_BYTES, 1),
+        MOST_ARENA_BYTES, NULL,       0,     &flash,         NULL,
     };
     kl_agent agent;
     kl_agent_start(&agent, &config);

@@ -21,7 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (kl_model_load(&model, payload, size, arena, arena_bytes, kl_all_kernels) == KL_OK) {
         fill(arena, arena_bytes, header->checksum, header->checksum & 1);
         for (unsigned index = 0; index < header->input_count; index++) {
-            fill(kl_model_input(&model, index), kl_model_input_tensor(&model, index)->bytes, index, header->checksum & 2);
+            fill(kl_model_input(&model, index), kl_model_input_tensor(&model, index)->bytes, index,
+                 header->checksum & 2);
         }
         kl_model_invoke(&model);
         for (unsigned index = 0; index < header->output_count; index++) {

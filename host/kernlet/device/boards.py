@@ -23,10 +23,6 @@ BOARDS_FOLDER = sources.ROOT / "boards"
 DEFAULT_BOARD = "mps2_an386"
 VARIABLE_BYTES = 512  # RAM for the firmware's own variables
 
-# For an answer without a compiler. Tests hold real firmware below these.
-_AGENT_ALLOWANCE = 8 * 1024
-_KERNEL_ALLOWANCE = 4 * 1024
-
 _Address = Annotated[int, Meta(ge=0, lt=1 << 32, multiple_of=8)]
 _Size = Annotated[int, Meta(gt=0, le=1 << 30, multiple_of=8)]
 _Word = Annotated[str, Meta(pattern=r"\A\w[\w./-]*\Z")]
@@ -144,10 +140,15 @@ class Board(_Table, frozen=True, kw_only=True):
         end = self.flash.start + firmware_bytes
         return next((page for page in self.flash.page_starts() or [end] if page >= end), self.flash.end)
 
+    @staticmethod
+    def firmware_allowance(image: Image) -> int:
+        """More flash than firmware with the image's kernels takes, for an answer without a compiler."""
+        return 8 * 1024 + 4 * 1024 * len(image.kernels)
+
     def require_fit(self, image: Image, firmware_bytes: int | None = None) -> None:
         """Raises DeviceError. The RAM is exact; the flash is estimated unless the firmware's size is given."""
         if firmware_bytes is None:
-            firmware_bytes = _AGENT_ALLOWANCE + _KERNEL_ALLOWANCE * len(image.kernels)
+            firmware_bytes = self.firmware_allowance(image)
         room = max(self.flash.end - self.first_slot(firmware_bytes) - sizeof("kl_slot_mark"), 0)
         require_room(image, self.name, self.arena_bytes, room)
 

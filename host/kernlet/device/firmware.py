@@ -101,6 +101,17 @@ def slot_contents(image: Image, generation: int = 1) -> bytes:
     return pack("kl_slot_mark", {"generation": generation, "seal": seal}) + image.payload
 
 
+def board_macros(board: Board) -> list[str]:
+    facts = {
+        "BAUD": board.serial.baud,
+        "FLASH_START": board.flash.start,
+        "HAS_FLASH_PAGES": int(bool(board.flash.pages)),
+        "ARENA_BYTES": board.arena_bytes,
+        **board.defines,
+    }
+    return [f"-D{name}={value}" for name, value in facts.items()]
+
+
 def _plan_slots(board: Board, code_bytes: int, payload_bytes: int) -> Slots:
     """The two largest slots that whole pages allow or, if the payload is too large for those, one."""
     first, end = board.first_slot(code_bytes), board.flash.end
@@ -119,17 +130,10 @@ def _compile(board: Board, toolchain: Toolchain, kernels: Collection[str], optio
     ]
     folders = (BOARDS_FOLDER / "common", BOARDS_FOLDER / ("riscv" if board.is_riscv else "cortex_m"))
     support = [*(path for folder in folders for path in sorted(folder.glob("*.[cS]"))), *board.family_sources()]
-    facts = {
-        "BAUD": board.serial.baud,
-        "FLASH_START": board.flash.start,
-        "HAS_FLASH_PAGES": int(bool(board.flash.pages)),
-        "ARENA_BYTES": board.arena_bytes,
-        **board.defines,
-    }
     return [
         *compile_objects(toolchain.command, runtime_flags, runtime),
         *compile_objects(toolchain.command, [*flags, "-Os"], [path for path in agent if path not in runtime]),
-        *compile_objects(toolchain.command, [*flags, "-O2", *(f"-D{k}={v}" for k, v in facts.items())], support),
+        *compile_objects(toolchain.command, [*flags, "-O2", *board_macros(board)], support),
     ]
 
 

@@ -8,8 +8,8 @@ from kernlet.graph import Array, Node, Quantization, Tensor
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.filter_blocks import can_pair, pad_to_multiple, paired, smlad_steps
 from kernlet.lowering.lstm import states_of
-from kernlet.lowering.program import WORD
 from kernlet.lowering.mapping import factor_fields
+from kernlet.lowering.program import WORD
 from kernlet.lowering.rules import lowers
 from kernlet.native import lib
 from kernlet.ops.curves import sigmoid_scaling

@@ -38,7 +38,9 @@ def plan_arena(program: Program) -> Plan:
         if _extent(best) - too_small <= 2 * WORD:
             break
         size = (too_small + _extent(best)) // 2
-        if found := _place_within(size, small_first, conflicts, width) or _place_within(size, by_birth, conflicts, width):
+        if found := _place_within(size, small_first, conflicts, width) or _place_within(
+            size, by_birth, conflicts, width
+        ):
             best = found
         else:
             too_small = size

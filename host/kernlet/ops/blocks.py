@@ -68,9 +68,7 @@ class SpaceToBatch(Operator):
         block, padding = blocks_of(node)
         batch, *sizes = padded_shape(node.input().shape, padding)
         pairs = list(zip(sizes, block, strict=False))
-        require(
-            all(size % step == 0 for size, step in pairs), f"the padded {sizes} is not made of blocks of {block}"
-        )
+        require(all(size % step == 0 for size, step in pairs), f"the padded {sizes} is not made of blocks of {block}")
         return [(batch * math.prod(block), *(size // step for size, step in pairs), *sizes[len(block) :])]
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:

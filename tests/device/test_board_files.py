@@ -1,0 +1,97 @@
+import re
+import shutil
+
+import pytest
+
+import kernlet
+from kernlet import DeviceError, FileError, UsageError
+from kernlet.device.boards import BOARDS_FOLDER, all_boards, find_board
+from support.cores import need_emulator
+from support.links import EXAMPLE, adder, assert_runs
+from support.models import ModelBuilder
+
+TEXT = (BOARDS_FOLDER / "microbit.toml").read_text()
+
+
+def test_a_board_of_ones_own_with_a_family_of_its_own(tmp_path):
+    shutil.copytree(BOARDS_FOLDER / "nrf", tmp_path / "my chip")
+    (file := tmp_path / "mine.toml").write_text("\ufeff" + TEXT.replace('"nrf"', '"my chip"'), encoding="utf-8")
+    need_emulator(find_board(file), "qemu")
+    with kernlet.Device(adder(), str(file), emulator="qemu") as device:
+        assert (device.board.name, device.board.family_sources()) == ("mine", [tmp_path / "my chip/board.c"])
+        assert_runs(device)
+
+
+def test_the_manuals_example_is_a_valid_board(tmp_path):
+    (text,) = re.findall(r"```toml\n(.*?)```", (BOARDS_FOLDER.parent / "docs/boards.md").read_text(), re.DOTALL)
+    (tmp_path / "mine.toml").write_text(text)
+    need_emulator(find_board(tmp_path / "mine.toml"), "unicorn")
+    with kernlet.Device(adder(), tmp_path / "mine.toml", emulator="unicorn") as device:
+        assert_runs(device)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("format = 1", "", "missing required field `format`"),
+        ("format = 1", "format = 2\nnew_key = 1", "`format` is 2, and this kernlet reads format 1"),
+        ("title", "titel", "unknown field `titel`"),
+        ("title", "path", "unknown field `path`"),
+        ("usb_vendor", "vendor", "unknown field `vendor` - at `serial`"),
+        ("cortex-m0", "z80", "`cpu` must be one of cortex-m0, .*, rv32imc, not 'z80'"),
+        ('"nrf"', '"avr"', "`family` must name a folder of C beside this file or in kernlet, not 'avr'"),
+        ('"nrf"', '"a\\u0000b"', "`family`"),
+        ("bytes = 0x4000 }", 'bytes = "16K" }', "Expected `int`, got `str` - at `ram.bytes`"),
+        ("bytes = 0x4000 }", "bytes = 0x400 }", "`ram.bytes` must be more than `stack_bytes` plus 512"),
+        ("0x20000000", "0x20000001", "multiple of 8 - at `ram.start`"),
+        ("0x20000000", "0xFFFFF000", "`start` plus `bytes` passes 32 bits - at `ram`"),
+        ("0x20000000", "0x1000", "`ram` and `flash` overlap"),
+        ("count = 256", "count = 255", "`pages` add up to 261,120 bytes, but `bytes` is 262,144 - at `flash`"),
+        ('"unicorn"', '"renode"', "'renode' - at `emulation.default`"),
+        ('"microbit"', '"microbit,dumpdtb=x"', "at `emulation.qemu_machine`"),
+        ("TX_PIN", '"TX PIN"', "`key` in `defines`"),
+        ("[defines]", "[defines", r"line \d+"),
+    ],
+)
+def test_a_wrong_key_is_named(tmp_path, old, new, message):
+    (tmp_path / "mine.toml").write_text(TEXT.replace(old, new))
+    with pytest.raises(UsageError, match=f"mine.toml is not a valid board file: .*{message}"):
+        find_board(tmp_path / "mine.toml")
+
+
+def test_boards_that_do_not_exist(tmp_path):
+    with pytest.raises(UsageError, match=r"there is no board named 'uno'; choose from microbit, .* or give a \.toml"):
+        find_board("uno")
+    with pytest.raises(FileError, match="cannot read"):
+        find_board(tmp_path / "absent.toml")
+    with pytest.raises(UsageError, match=r"a board is a name or the path of a \.toml file, not 3"):
+        find_board(3)
+
+
+def test_a_board_stands_for_its_core():
+    assert kernlet.compile(adder(), board="microbit").options.cpu == "cortex-m0"
+    with pytest.raises(UsageError, match="microbit has a cortex-m0, not a cortex-m4: give the CPU or the board"):
+        kernlet.compile(adder(), cpu="cortex-m4", board="microbit")
+
+
+def test_the_example_fits_every_board():
+    assert all(board.fits(kernlet.compile(EXAMPLE, board=board)) for board in all_boards())
+
+
+def test_a_model_that_does_not_fit_is_refused_with_the_layer_at_the_peak():
+    model = ModelBuilder()
+    small = model.add("ADD", [model.input([1, 16]), model.random([16])])
+    wide = model.add("FULLY_CONNECTED", [small, model.random([5000, 16]), None])
+    model.add("SUM", [wide, [1]])
+    image = kernlet.compile(model.finish(), board="microbit")
+    assert not find_board("microbit").fits(image)
+    with pytest.raises(DeviceError) as refusal:
+        kernlet.Device(image, "microbit")
+    layer = r'layer 1 \(FULLY_CONNECTED, "fully_connected1:0"\)'
+    assert re.fullmatch(
+        rf"\S+ does not fit microbit\n"
+        rf"  RAM: it needs {image.arena_bytes:,} bytes and 14,336 are available; the peak is at {layer}; "
+        rf"--optimize ram may lower it\n"
+        rf"  flash: it needs {len(image.payload):,} bytes and 25\d,\d+ are available; the most, 32\S+ goes to {layer}",
+        str(refusal.value),
+    )
