@@ -3,7 +3,10 @@
 Run it with a Python that has TensorFlow: python tools/make_graphdefs.py
 """
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -12,11 +15,13 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 FOLDER = Path(__file__).resolve().parent.parent / "tests/frontends/graphdefs"
 TYPES = ("int8", "int16", "uint8", "uint16", "int32", "int64", "float16", "float32", "float64")
 
+FeedsAndResults = tuple[dict[Any, Any], list[Any]]
+
 v1, raw = tf.compat.v1, tf.raw_ops
 generator = np.random.default_rng(0)
 
 
-def random(shape, dtype):
+def random(shape: int | tuple[int, ...], dtype: str) -> Any:
     """Integers take their whole range, so that sums wrap and means must not."""
     if np.dtype(dtype).kind == "f":
         return generator.uniform(-2, 2, shape).astype(dtype)
@@ -24,7 +29,7 @@ def random(shape, dtype):
     return generator.integers(bounds.min, bounds.max, shape, endpoint=True).astype(dtype)
 
 
-def typed(dtype):
+def typed(dtype: str) -> FeedsAndResults:
     x = v1.placeholder(dtype, (None, 3, 4, 5), "x")
     results = [
         raw.Sum(input=x, axis=[1, -1], keep_dims=True, name="sum"),
@@ -37,7 +42,7 @@ def typed(dtype):
     return {x: random((1, 3, 4, 5), dtype)}, results
 
 
-def chained():
+def chained() -> FeedsAndResults:
     first, second = v1.placeholder("float32", (2, 6), "first"), v1.placeholder("uint8", (4,), "second")
     cube = tf.transpose(tf.reshape(tf.identity(first), (2, -1, 2)), (2, 0, 1))
     with tf.control_dependencies([cube, tf.no_op()]):
@@ -51,7 +56,7 @@ def chained():
     return {first: random((2, 6), "float32"), second: random(4, "uint8")}, results
 
 
-def constants():
+def constants() -> FeedsAndResults:
     """TensorFlow stores a whole array as bytes, and a scalar or a list that ends in repeats as numbers."""
     x = v1.placeholder("float32", (), "x")
     results = [tf.identity(x, "same")]
@@ -61,25 +66,25 @@ def constants():
     return {x: random((), "float32")}, results
 
 
-def unsupported():
+def unsupported() -> FeedsAndResults:
     x = v1.placeholder("float32", (2, 2), "x")
     return {x: random((2, 2), "float32")}, [tf.nn.relu(tf.matmul(x, x, name="dense"), "activation")]
 
 
-def save(name, graph_def, inputs, outputs):
+def save(name: str, graph_def: Any, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
     (FOLDER / f"{name}.pb").write_bytes(graph_def.SerializeToString(deterministic=True))
     arrays = {f"in/{key}": value for key, value in inputs.items()} | {f"out/{key}": v for key, v in outputs.items()}
     np.savez_compressed(FOLDER / f"{name}.npz", **arrays)
 
 
-def save_session(name, build, *arguments):
+def save_session(name: str, build: Callable[[], FeedsAndResults]) -> None:
     with tf.Graph().as_default() as graph, v1.Session() as session:
-        feeds, results = build(*arguments)
+        feeds, results = build()
         outputs = session.run({result.op.name: result for result in results}, feeds)
     save(name, graph.as_graph_def(), {tensor.op.name: value for tensor, value in feeds.items()}, outputs)
 
 
-def save_frozen_function():
+def save_frozen_function() -> None:
     function = tf.function(lambda x: tf.reduce_mean(tf.transpose(x, (0, 2, 1)), axis=-1, keepdims=True))
     frozen = convert_variables_to_constants_v2(function.get_concrete_function(tf.TensorSpec((None, 3, 4))))
     x = random((1, 3, 4), "float32")
@@ -89,7 +94,7 @@ def save_frozen_function():
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     for type_name in TYPES:
-        save_session(type_name, typed, type_name)
+        save_session(type_name, partial(typed, type_name))
     for model in (chained, constants, unsupported):
         save_session(model.__name__, model)
     save_frozen_function()

@@ -51,9 +51,7 @@ def _models(env: Any) -> dict[str, Path]:
     ]
     models = {name.strip(): Path(env["PROJECT_DIR"], path.strip().strip("\"'")) for name, path in named}
     if not models or len(models) != len(lines):
-        _fail(
-            "set custom_kernlet_model in platformio.ini to a model's path, or to a line of NAME=path for each of several"
-        )
+        _fail("set custom_kernlet_model in platformio.ini to a model's path, or to a NAME=path line for each model")
     for path in models.values():
         if not path.is_file():
             _fail(f"custom_kernlet_model names {path}, which is not a file")

@@ -79,7 +79,8 @@ def test_the_stack_is_bounded(cpu):
 def test_the_analysis_follows_calls_and_pointers(cpu):
     tools = tools_for(cpu)
     text = """
-        #define FRAME(name, bytes, call) __attribute__((noipa)) void name(int n) { volatile char a[bytes]; a[n] = 1; call; a[0] = a[n]; }
+        #define FRAME(name, bytes, call) \
+            __attribute__((noipa)) void name(int n) { volatile char a[bytes]; a[n] = 1; call; a[0] = a[n]; }
         FRAME(leaf, 400, (void)0) FRAME(small, 40, (void)0) FRAME(middle, 200, leaf(n))
         void (*const table[])(int) = {small, middle};
         FRAME(top, 100, table[n](n)) FRAME(apart, 480, (void)0) void (*const elsewhere)(int) = apart;

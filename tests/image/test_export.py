@@ -84,7 +84,8 @@ def test_cmake_builds_them_for_a_cpp_application(two_exports):
     need_program("cmake", "cmake")
     (two_exports / "main.c").rename(two_exports / "main.cpp")
     (two_exports / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.20)\nproject(both C CXX)\nadd_subdirectory(quantized)\nadd_subdirectory(real)\n"
+        "cmake_minimum_required(VERSION 3.20)\nproject(both C CXX)\n"
+        "add_subdirectory(quantized)\nadd_subdirectory(real)\n"
         "add_executable(both main.cpp)\ntarget_link_libraries(both PRIVATE quantized_model real_model)\n"
     )
     run("cmake", "-B", "build", cwd=two_exports)

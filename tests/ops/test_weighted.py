@@ -146,5 +146,5 @@ def test_an_output_shape_that_is_a_model_input_gives_way_to_the_stored_one():
 def test_an_output_shape_computed_from_data_is_refused():
     builder = ModelBuilder()
     graph = upsampling(builder, builder.add("RESHAPE", [builder.input([2, 2], "int32"), [4]]))
-    with pytest.raises(kernlet.KernletError, match="TRANSPOSE_CONV .* the output shape depends on the data"):
+    with pytest.raises(kernlet.KernletError, match=r"TRANSPOSE_CONV .* the output shape depends on the data"):
         kernlet.compile(graph)

@@ -37,7 +37,8 @@ def test_floats_are_quantised_and_clipping_is_reported(runner):
         (
             [np.zeros(3, np.uint8)],
             "input 'x0' is int8[3], but the data is uint8[3]: pass int8 values that are already quantised (scale"
-            " 0.00392157, zero point -128), or floats on the scale that the model was trained with, such as pixels / 255",
+            " 0.00392157, zero point -128), or floats on the scale that the model was trained with,"
+            " such as pixels / 255",
         ),
         ([np.zeros((3, 1), np.int8)], "input 'x0' has the shape [3], but the data has [3, 1]"),
         ([[0.0, np.nan, 0.0]], "input 'x0' is quantised, and cannot hold NaN"),

@@ -52,7 +52,7 @@ def _restore(graph: Graph, join: Node, producers: dict[Tensor, Node]) -> None:
 
 
 def _has_twist(node: Node) -> bool:
-    return node.options.get("axis", 0) != 0 or node.options.get("fused_activation_function", "NONE") != "NONE"
+    return bool(node.options.get("axis", 0)) or node.options.get("fused_activation_function", "NONE") != "NONE"
 
 
 def _is_all(tensor: Tensor, value: int) -> bool:

@@ -31,9 +31,9 @@ def export(image: Image, folder: PathLike, name: str, *, agent: bool = False) ->
 def _spare_users_files(contents: Mapping[Path, bytes]) -> None:
     """A project's own CMakeLists.txt or model.c is not ours to replace."""
     for path in contents:
-        if not path.name.startswith("kl_") and path.is_file() and path.stat().st_size:
-            if b"kernlet" not in read_file(path, limits.DATA_BYTES)[:400].partition(b"\n")[0]:
-                raise FileError(f"{path} was not written by kernlet: export into a folder of its own, or use --name")
+        may_be_theirs = not path.name.startswith("kl_") and path.is_file() and path.stat().st_size
+        if may_be_theirs and b"kernlet" not in read_file(path, limits.DATA_BYTES)[:400].partition(b"\n")[0]:
+            raise FileError(f"{path} was not written by kernlet: export into a folder of its own, or use --name")
 
 
 def export_files(image: Image, name: str, agent: bool = False) -> dict[str, bytes]:

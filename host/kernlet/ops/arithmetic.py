@@ -103,7 +103,7 @@ class Prelu(Arithmetic):
 
     def check(self, node: Node) -> None:
         source, alpha = node.inputs
-        require_same_type(node, source, source if (source.dtype, alpha.dtype) == (np.int16, np.int8) else alpha)
+        require_same_type(node, source, source if source.dtype == np.int16 and alpha.dtype == np.int8 else alpha)
         if source.dtype.kind != "f":
             require_quantized(source, alpha, node.output)
 

@@ -29,10 +29,10 @@ def backward_graph(forward: Graph) -> Graph:
     for node in reversed(forward.nodes):
         if shares[node.output]:
             _require_float(node.output)
-            gradient = OPERATORS[node.op].gradient(node, total(node.output), compose)
-            if gradient is None:
+            share = OPERATORS[node.op].gradient(node, total(node.output), compose)
+            if share is None:
                 raise UsageError(f"{node.op} has no gradient: vjp takes sum, mean, transpose and permute")
-            shares[node.input()].append(gradient)
+            shares[node.input()].append(share)
     gradients = [total(tensor) for tensor in forward.inputs]
     names = tuple(f"{tensor.name}_gradient" for tensor in forward.inputs)
     return Graph(f"{forward.name}_backward", nodes, upstream, gradients, output_names=names)

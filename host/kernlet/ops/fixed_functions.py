@@ -17,7 +17,7 @@ _SEGMENTS = 512
 
 
 def fixed(real: float, integer_bits: int = 0) -> int:
-    return round(real * 2 ** (31 - integer_bits))
+    return round(real * 2.0 ** (31 - integer_bits))
 
 
 def shift_left(values: Any, bits: Any) -> Array:
@@ -136,7 +136,7 @@ def interpolation_table(
         rounded = round_half_away(knots[:-1])
         chord_errors = round_half_away((knots[1:] + rounded) / 2) - round_half_away(midpoints)
         biases = np.nan_to_num(round_half_away(chord_errors / 2), posinf=0, neginf=0)
-        return np.nan_to_num(np.append(rounded - biases, round_half_away(end))).astype(np.float64)
+        return np.asarray(np.nan_to_num(np.append(rounded - biases, round_half_away(end))), np.float64)
 
 
 def interpolate(table: Array, values: Array) -> Array:

@@ -100,4 +100,6 @@ class Select(Operator):
         return [chosen.shape]
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
-        return [np.where(values[0].reshape(condition_shape(node)), values[1], values[2])]
+        condition: Array = values[0].reshape(condition_shape(node))
+        chosen: Array = values[1]
+        return [np.where(condition, chosen, values[2])]

@@ -35,7 +35,7 @@ def pool_rescaling(node: Node) -> tuple[int, Factor, int]:
 
 def _spans(axis: WindowAxis) -> Array:
     """The start and stop in the input of each output's window."""
-    return np.clip(axis.coordinates(0)[:, None] + [0, axis.taps], 0, axis.input)
+    return np.add.outer(axis.coordinates(0), [0, axis.taps]).clip(0, axis.input)
 
 
 def _combine(operation: np.ufunc, images: Array, window: Window) -> Array:

@@ -54,6 +54,7 @@ def nearest_inputs(node: Node, axis: int) -> Array:
 
 
 def blend_along(node: Node, axis: int) -> Blend:
+    positions: Array
     if node.output.dtype.kind == "f":
         whole, positions = 1, _positions(node, axis) - _half_pixel(node)
     else:

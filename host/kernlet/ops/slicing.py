@@ -251,4 +251,4 @@ class Reverse(Operator):
         return [node.input().shape]
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
-        return [np.flip(values[0], reversed_axes(node))]
+        return [np.flip(values[0], tuple(reversed_axes(node)))]

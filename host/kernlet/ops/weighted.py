@@ -93,9 +93,8 @@ def factor_of(node: Node) -> Factor:
     source, weights = input_of(node), filter_of(node)
     has_one_scale = not (weights.quantization and weights.quantization.per_channel)
     in_float32 = has_one_scale and (node.op in ("FULLY_CONNECTED", "BATCH_MATMUL") or source.dtype == np.uint8)
-    precision = np.float32 if in_float32 else np.float64
     with np.errstate(over="ignore"):
-        product = filter_scales(node).astype(precision) * precision(source.scale)
+        product = np.multiply(filter_scales(node), source.scale, dtype=np.float32 if in_float32 else np.float64)
     return to_factor(product.astype(np.float64) / node.output.scale)
 
 

@@ -26,7 +26,7 @@ def feeder_of(images: Tensor, producers: dict[Tensor, Node]) -> Neighbor | None:
     """What makes the images, directly or through a reshape that adds a unit axis of rows or columns."""
     node = producers.get(images)
     if node is None or node.op not in RESHAPES:
-        return node and Neighbor(node)
+        return Neighbor(node) if node else None
     sequences = node.input()
     if sequences in producers and sequences.quantization == images.quantization:
         for axis in (1, 2):
