@@ -41,7 +41,7 @@ class Outcome:
 @dataclass(frozen=True)
 class CrossCheck:
     open_image: Callable[[str, str | None], Image]
-    open_device: Callable[[Image, str], Device]
+    open_device: Callable[[Image, str | None], Device | None]
     samples_for: Callable[[Image], Iterable[Sequence[Array]]]
     tolerance: Tolerance
     budget: Budget
@@ -54,9 +54,9 @@ class CrossCheck:
             samples = self.samples_for(image)
             with ExitStack() as stack:
                 devices = {}
-                if board:
-                    device = stack.enter_context(self.open_device(image, board))
-                    devices[device.board.name], outcome.where = device, device.link.name
+                if device := self.open_device(image, board):
+                    devices[device.name], outcome.where = stack.enter_context(device), device.link.name
+                    outcome.board = board or device.name
                 outcome.verdict = verify(image, samples, devices, self.tolerance)
             outcome.failures = [*map(str, outcome.verdict.mismatches.values()), *self.budget.overruns(image)]
         except KernletError as error:

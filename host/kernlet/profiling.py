@@ -19,6 +19,10 @@ class LayerCost:
     flash_bytes: int = 0
     ram_bytes: int = 0  # live at its peak
 
+    @property
+    def cost_per_mac(self) -> str:
+        return f"{self.cost / self.macs:.2f}" if self.macs else ""
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -32,6 +36,10 @@ class Profile:
     @property
     def total(self) -> int:
         return sum(row.cost for row in self.rows)
+
+    @property
+    def macs(self) -> int:
+        return sum(row.macs for row in self.rows)
 
 
 def layer_sizes(image: Image) -> dict[tuple[int, ...], LayerCost]:
@@ -57,6 +65,4 @@ def profile(device: Device, sample: Sequence[Array]) -> Profile:
         stop += len(list(steps))
         device.run_until(stop)
         rows[layers].cost += device.last_cost.count
-    return Profile(
-        image, device.board.name, device.link.name, device.link.unit, list(rows.values()), device.stack_bytes
-    )
+    return Profile(image, device.name, device.link.name, device.link.unit, list(rows.values()), device.stack_bytes)

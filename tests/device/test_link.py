@@ -204,7 +204,7 @@ def test_a_serial_port_gives_cycles(image):
 
 def test_a_board_with_another_model_says_what_to_do(image):
     with terminal(Line(image)) as port, pytest.raises(DeviceError) as refusal:
-        kernlet.Device(adder(seed=1), port=port)
+        kernlet.Device(adder(seed=1), "nucleo_f411re", port)
     assert re.fullmatch(
         rf"the board on {port} holds another model, not \S+ as compiled for cortex-m4 and speed: "
         "run `kernlet flash` with the same model and options, and --model-only to keep the firmware",
@@ -225,10 +225,10 @@ def test_the_only_port_of_the_boards_vendor_is_found(image, usb_ports, tmp_path)
 
 
 def test_no_port_and_several_ports(image, usb_ports, tmp_path):
-    with pytest.raises(DeviceError, match="found no serial port of a nucleo_f411re: plug it in, or give --port"):
+    with pytest.raises(DeviceError, match="found no serial port of the board: plug it in, or give --port"):
         kernlet.Device(image, "nucleo_f411re")
     usb_ports += [usb_port(str(tmp_path / name), 0x0D28) for name in "ab"]
-    with pytest.raises(DeviceError, match=r"several ports may be the microbit: choose \S+a or \S+b with --port"):
+    with pytest.raises(DeviceError, match=r"several ports may be the board's: choose \S+a or \S+b with --port"):
         kernlet.Device(image, "microbit", "auto")
 
 

@@ -85,9 +85,9 @@ def open_image(model: Path, chosen: dict[str, Any], board: str | None = None) ->
     return image if options == image.options else compile_source(image.source, options)
 
 
-def require_board(board: object, port: str | None, emulator: str | None) -> None:
-    if (port or emulator) and not board:
-        raise UsageError(f"{'--port' if port else '--emulator'} needs --board")
+def require_board(board: object, emulator: str | None) -> None:
+    if emulator and not board:
+        raise UsageError("--emulator needs --board")
 
 
 def _parse_shape(text: str, position: int) -> tuple[str, Shape]:

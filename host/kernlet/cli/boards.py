@@ -24,7 +24,8 @@ def boards_command(as_json: AsJson = False) -> None:
         for board in all_boards()
     ]
     print_table(("board", "cpu", "flash KB", "RAM KB", "emulator", "flashed by", "tested"), rows)
-    print_line("\nNone has been run on hardware. For a board of your own, give --board a .toml file.")
+    print_line("\nAn emulated board's firmware has run in QEMU. The others' has only been built.")
+    print_line("None has been run on hardware. For a board of your own, give --board a .toml file.")
 
 
 def _tools(board: Board) -> list[str]:

@@ -1,7 +1,7 @@
 """`kernlet compile` and `kernlet export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,8 +15,8 @@ from kernlet.cli.arguments import (
     chosen_options,
     open_image,
 )
-from kernlet.cli.console import print_line
-from kernlet.device.manifest import read_manifest
+from kernlet.cli.console import print_line, print_problem
+from kernlet.device.manifest import Manifest, read_manifest
 from kernlet.errors import UsageError
 from kernlet.image.export import export
 from kernlet.image.image import Image
@@ -38,12 +38,7 @@ def compile_command(
 ) -> None:
     """Compile a model into an image."""
     chosen = chosen_options(cpu, optimize, input_shapes, max_iterations, board)
-    if manifest is None:
-        image = open_image(model, chosen)
-    else:
-        firmware = read_manifest(manifest)
-        image = open_image(model, {"cpu": firmware.cpu, **chosen, "kernels": firmware.kernels})
-        firmware.require_fit(image)
+    image = _compile_for(read_manifest(manifest), model, chosen) if manifest else open_image(model, chosen)
     image.save(output, _address(address))
     _print_summary(output, image)
 
@@ -63,6 +58,19 @@ def export_command(
     image = open_image(model, chosen_options(cpu, optimize, input_shapes, max_iterations, board))
     export(image, output, name, agent=agent)
     _print_summary(output, image)
+
+
+def _compile_for(firmware: Manifest, model: Path, chosen: dict[str, Any]) -> Image:
+    chosen = {"cpu": firmware.cpu, **chosen, "kernels": firmware.kernels}
+    image = open_image(model, chosen)
+    if image.arena_bytes > firmware.arena_bytes and "optimize" not in chosen:
+        image = open_image(model, {**chosen, "optimize": "ram"})
+        if image.arena_bytes <= firmware.arena_bytes:
+            print_problem("warning", "it is optimised for RAM, because the firmware's arena is too small for speed")
+    firmware.require_fit(image)
+    if firmware.slots < 2:
+        print_problem("warning", "that firmware has no spare slot, so --model-only cannot bring it a model")
+    return image
 
 
 def _address(text: str) -> int:

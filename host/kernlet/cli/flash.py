@@ -1,5 +1,6 @@
 """`kernlet flash`."""
 
+import shlex
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -8,12 +9,12 @@ import typer
 
 from kernlet.cli.arguments import InputShapes, MaxIterations, ModelPath, Optimize, Port, chosen_options, open_image
 from kernlet.cli.build import AllKernels, RequiredBoard, build_and_report
-from kernlet.cli.console import print_line, progress_bar
+from kernlet.cli.console import print_line, print_problem, progress_bar
 from kernlet.device.boards import Board, find_board
 from kernlet.device.flashers import choose_flasher
 from kernlet.device.link import open_port
 from kernlet.device.update import update_model
-from kernlet.errors import UsageError
+from kernlet.errors import ToolError, UsageError
 from kernlet.image.image import Image
 
 
@@ -39,7 +40,8 @@ def flash_command(
     if model_only and (all_kernels or tool or probe or drive):
         raise UsageError("--model-only keeps the firmware, so it takes no --all-kernels, --tool, --probe or --drive")
     found = find_board(board)
-    image = open_image(model, chosen_options(None, optimize, input_shapes, max_iterations), board)
+    chosen = chosen_options(None, optimize, input_shapes, max_iterations)
+    image = open_image(model, chosen, board)
     if model_only:
         _update(image, found, port, dry_run)
         return
@@ -47,10 +49,15 @@ def flash_command(
     executable = build_and_report(image, found, all_kernels).with_model()
     if dry_run:
         print_line(f"would {flasher.describe()}")
+        if not flasher.is_installed():
+            print_problem("warning", flasher.missing())
         return
+    if not flasher.is_installed():
+        raise ToolError(flasher.missing())
     with progress_bar("flashing") as progress:
         flasher.write(executable, image, progress)
-    print_line(f"flashed and checked {found.name}; next, try `kernlet verify {model} --board {board} --port auto`")
+    verify = shlex.join(["kernlet", "verify", str(model), "--board", board, "--port", port or "auto"])
+    print_line(f"flashed and checked {found.name}; next, try `{verify}`{' with the same options' if chosen else ''}")
 
 
 def _update(image: Image, board: Board, port: str | None, dry_run: bool) -> None:

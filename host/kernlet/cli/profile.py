@@ -10,7 +10,7 @@ from kernlet.cli import arguments as given
 from kernlet.cli import sample_arguments as data
 from kernlet.cli.console import print_json, print_line, print_table
 from kernlet.data.generated import generate_samples
-from kernlet.device.boards import DEFAULT_BOARD
+from kernlet.device.boards import emulated_board
 from kernlet.files import write_file
 from kernlet.profiling import Profile, profile
 from kernlet.reports.profile_page import profile_page
@@ -20,7 +20,7 @@ from kernlet.runners.reference import Reference
 
 def profile_command(
     model: given.ModelPath,
-    board: given.BoardName = DEFAULT_BOARD,
+    board: given.BoardName = None,
     port: given.Port = None,
     emulator: given.Emulator = None,
     html: Annotated[Path | None, typer.Option(help="A page to write, with a chart and a map of the arena.")] = None,
@@ -35,11 +35,15 @@ def profile_command(
     max_iterations: given.MaxIterations = None,
     as_json: given.AsJson = False,
 ) -> None:
-    """Show what each layer costs on a board, for the first sample of --inputs or a random one."""
+    """Show what each layer costs on a board, for the first sample of --inputs or a random one.
+
+    Without --board or --port, it runs on the emulated board that has the --cpu.
+    """
     image = given.open_image(model, given.chosen_options(cpu, optimize, input_shapes, max_iterations), board)
     reading = data.read_options(pixel_range, resize, csv_values, csv_header)
     samples = data.open_samples(inputs, image, reading) if inputs else generate_samples(Reference(image).graph, 1)
-    with Device(image, board or DEFAULT_BOARD, port, emulator, measure=True) as device:
+    place = board if board or port else emulated_board(image.options.cpu)
+    with Device(image, place, port, emulator, measure=True) as device:
         found = profile(device, samples[0])
     if html:
         write_file(html, profile_page(found).encode())
@@ -72,13 +76,14 @@ def _print_profile(found: Profile) -> None:
             row.cost,
             f"{row.cost / max(found.total, 1):6.1%}",
             row.macs,
+            row.cost_per_mac.rjust(7),
             row.flash_bytes,
             row.ram_bytes,
         )
         for row in found.rows
     ]
-    total = ("", "total", found.total, "", sum(row.macs for row in found.rows), len(image.payload), image.arena_bytes)
-    print_table(("layer", "operator", found.unit, " share", "MACs", "flash", "live RAM"), [*rows, total])
+    total = ("", "total", found.total, "", found.macs, "", len(image.payload), image.arena_bytes)
+    print_table(("layer", "operator", found.unit, " share", "MACs", "per MAC", "flash", "live RAM"), [*rows, total])
     print_line(f"stack high-water mark: {f'{found.stack_bytes:,} bytes' if found.stack_bytes else 'not measured'}")
     if found.unit != "cycles":
         print_line("An emulator counts instructions, which are not cycles.")

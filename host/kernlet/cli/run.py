@@ -49,13 +49,13 @@ def run_command(
     as_json: given.AsJson = False,
 ) -> None:
     """Run a model on your data, in the simulator or on a board. A stateful model takes the samples as one sequence."""
-    given.require_board(board, port, emulator)
+    given.require_board(board, emulator)
     image = given.open_image(model, given.chosen_options(cpu, optimize, input_shapes, max_iterations), board)
     if output:
         results.check_destination(output, image.outputs)
     samples = data.open_samples(inputs, image, data.read_options(pixel_range, resize, csv_values, csv_header))
     truth = read_labels(labels, samples.names, image.outputs[0]) if labels else None
-    with Device(image, board, port, emulator) if board else nullcontext(Simulator(image)) as runner:
+    with Device(image, board, port, emulator) if board or port else nullcontext(Simulator(image)) as runner:
         stored = _run_all(runner, samples)
     arrays = list(map(real_values, stored, image.outputs)) if dequantize else stored
     scored = None if truth is None else score(truth, predict(stored[0], image.outputs[0]))

@@ -69,7 +69,7 @@ def verify_command(
     as_json: given.AsJson = False,
 ) -> None:
     """Compare NumPy with the simulator, and the simulator with each board, layer by layer."""
-    given.require_board(boards, port, emulator)
+    given.require_board(boards, emulator)
     if port and len(boards or ()) > 1:
         raise UsageError("--port leads to one board: verify the others in commands of their own")
     chosen = given.chosen_options(cpu, optimize, input_shapes, max_iterations)
@@ -85,7 +85,7 @@ def verify_command(
 
     check = CrossCheck(
         open_image=lambda model, board: given.open_image(Path(model), chosen, board),
-        open_device=lambda image, board: Device(image, board, port, emulator),
+        open_device=lambda image, board: Device(image, board, port, emulator) if board or port else None,
         samples_for=samples_for,
         tolerance=Tolerance(rtol, atol),
         budget=Budget(_size("--max-flash", max_flash), _size("--max-ram", max_ram)),

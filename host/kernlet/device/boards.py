@@ -181,6 +181,13 @@ def find_board(board: PathLike | Board) -> Board:
     return boards[name]
 
 
+def emulated_board(cpu: str) -> Board:
+    for board in all_boards():
+        if board.emulation and board.cpu == cpu:
+            return board
+    raise UsageError(f"no emulated board has a {cpu}: give --board or --port")
+
+
 def choose_cpu(cpu: str | None, board: PathLike | Board | None) -> str | None:
     """The core that the user asked for in either way, if any."""
     if board is None:

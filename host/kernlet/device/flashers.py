@@ -1,12 +1,13 @@
 """Programs a board's flash, and checks what was written: through pyOCD, OpenOCD, or a copy to the board's drive."""
 
+import os
 import re
 import shlex
 import shutil
 import tempfile
 import time
 from abc import ABC, abstractmethod
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -35,10 +36,14 @@ class Flasher(ABC):
     port: str | None = None
     drive: Path | None = None
 
-    remedy: ClassVar[str]  # if it is not installed
+    remedy: ClassVar[str]
 
     def is_installed(self) -> bool:
         return True
+
+    def missing(self) -> str:
+        """What to say if it is not installed."""
+        return self.remedy + self._other_tools()
 
     @abstractmethod
     def describe(self) -> str:
@@ -47,13 +52,17 @@ class Flasher(ABC):
     @abstractmethod
     def write(self, executable: Executable, image: Image, progress: Progress) -> None: ...
 
+    def _other_tools(self) -> str:
+        others = [name for name in (self.board.flashing or Flashing()).tools() if _KINDS[name] is not type(self)]
+        return "".join(f", or try --tool {name}" for name in others)
+
     def _choose_probe(self, found: list[str]) -> None:
         if len(found) > 1:
             raise DeviceError(f"several probes are connected: choose {' or '.join(found)} with --probe")
 
 
 class PyocdFlasher(Flasher):
-    remedy = "run `pip install 'kernlet[boards]'` for pyOCD"
+    remedy = "pyOCD is not installed: run `pip install 'kernlet[boards]'`"
 
     def is_installed(self) -> bool:
         return find_spec("pyocd") is not None
@@ -69,12 +78,13 @@ class PyocdFlasher(Flasher):
             probes = helpers.ConnectHelper.get_all_connected_probes(blocking=False, unique_id=self.probe)
             if not probes:
                 wanted = f"probe {self.probe}" if self.probe else "debug probe"
-                raise DeviceError(f"pyOCD found no {wanted}: plug the board in, and on Linux add pyOCD's udev rules")
+                advice = f"plug the board in, and on Linux add pyOCD's udev rules{self._other_tools()}"
+                raise DeviceError(f"pyOCD found no {wanted}: {advice}")
             self._choose_probe([probe.unique_id for probe in probes])
             with session.Session(probes[0], target_override=self.setting) as connection:
                 target = connection.target
                 target.reset_and_halt()
-                writer = loader.FlashLoader(connection, progress, chip_erase="sector")
+                writer = loader.MemoryLoader(connection, progress, chip_erase="sector")
                 for address, data in executable.contents.items():
                     writer.add_data(address, data)
                 writer.commit()
@@ -87,7 +97,7 @@ class PyocdFlasher(Flasher):
 
 
 class OpenocdFlasher(Flasher):
-    remedy = "install OpenOCD (on Debian, `apt install openocd`)"
+    remedy = "openocd is not on the PATH: install OpenOCD (on Debian, `apt install openocd`)"
 
     def is_installed(self) -> bool:
         return shutil.which("openocd") is not None
@@ -102,7 +112,8 @@ class OpenocdFlasher(Flasher):
         return f"program it, read it back and reset the board, by running {shlex.join(self._command())}"
 
     def write(self, executable: Executable, image: Image, progress: Progress) -> None:
-        if not self.probe:  # OpenOCD would take the first. A probe's serial port bears its serial number.
+        # OpenOCD would take the first of several. A probe's serial port bears its serial number.
+        if self.board.serial.usb_vendor and not self.probe:
             self._choose_probe(sorted({port.serial_number for port in usb_ports(self.board) if port.serial_number}))
         with tempfile.TemporaryDirectory(prefix="kernlet-") as folder:
             Path(folder, _HEX).write_bytes(executable.intel_hex())
@@ -126,7 +137,11 @@ class DriveFlasher(Flasher):
         drive = self._find_drive()
         open_port(self.board, self.port).close()  # so that nothing is written that cannot be checked
         try:
-            (drive / _HEX).write_bytes(executable.intel_hex())
+            with (drive / _HEX).open("wb") as file:
+                file.write(executable.intel_hex())
+                file.flush()
+                with suppress(OSError):  # the drive leaves as soon as it has the last line
+                    os.fsync(file.fileno())
         except OSError as error:
             raise DeviceError(f"cannot copy to {drive}: {error.strerror}") from None
         progress(0.5)
@@ -160,22 +175,21 @@ class DriveFlasher(Flasher):
         return f"{drive} was not mounted anew within {DRIVE_SECONDS:.0f} s"
 
 
+_KINDS: dict[str, type[Flasher]] = {"pyocd": PyocdFlasher, "openocd": OpenocdFlasher, "drive": DriveFlasher}
+
+
 def choose_flasher(
     board: Board, tool: str | None = None, probe: str | None = None, port: str | None = None, drive: Path | None = None
 ) -> Flasher:
-    """The first that the board file offers and that is installed."""
+    """The first that the board file offers and that is installed or, if none is, the first."""
     if probe and not re.fullmatch(r"[\w.-]+", probe):
         raise UsageError(f"--probe takes a probe's serial number, not {probe!r}")
     settings = board.flashing or Flashing()
-    kinds: dict[str, type[Flasher]] = {"pyocd": PyocdFlasher, "openocd": OpenocdFlasher, "drive": DriveFlasher}
-    offered = {name: kinds[name](board, setting, probe, port, drive) for name, setting in settings.tools().items()}
+    offered = {name: _KINDS[name](board, setting, probe, port, drive) for name, setting in settings.tools().items()}
     if not offered:
         raise UsageError(f"{board.name} cannot be flashed: its file has no [flashing]; `kernlet build` writes its hex")
     if tool := tool or ("drive" if drive else None):
         if tool not in offered:
             raise UsageError(f"{board.name} is flashed with {' or '.join(offered)}, not {tool!r}")
-        offered = {tool: offered[tool]}
-    for flasher in offered.values():
-        if flasher.is_installed():
-            return flasher
-    raise ToolError(f"nothing here can flash {board.name}: {', or '.join(one.remedy for one in offered.values())}")
+        return offered[tool]
+    return max(offered.values(), key=lambda flasher: flasher.is_installed())

@@ -77,9 +77,9 @@ def usb_ports(board: Board) -> list[ListPortInfo]:
 def _find_port(board: Board) -> str:
     ports = sorted(port.device for port in usb_ports(board))
     if not ports:
-        raise DeviceError(f"found no serial port of a {board.name}: plug it in, or give --port; {_present_ports()}")
+        raise DeviceError(f"found no serial port of the board: plug it in, or give --port; {_present_ports()}")
     if len(ports) > 1:
-        raise DeviceError(f"several ports may be the {board.name}: choose {' or '.join(ports)} with --port")
+        raise DeviceError(f"several ports may be the board's: choose {' or '.join(ports)} with --port")
     return ports[0]
 
 

@@ -1,20 +1,28 @@
 """A profile as one self-contained page, with no script."""
 
 import html
-import zlib
 from importlib.resources import files
+from itertools import cycle
 from string import Template
 
-from kernlet.image.step_map import Block
+from kernlet.image.image import Image
+from kernlet.image.step_map import Block, StepMap
 from kernlet.profiling import LayerCost, Profile
 from kernlet.reports.text import printable
 
-_LEFT, _TOP, _WIDTH, _HEIGHT = 64, 10, 1020, 380  # of the arena's map, within its 1100 by 430
+_LEFT, _TOP, _WIDTH, _HEIGHT = 64, 24, 1020, 380  # of the arena's map, within its 1100 by 444
 _MOST_LABELS = 34
+_MOST_GRID_LINES = 8
+# Of middling lightness, so that they show on a light page and on a dark one.
+_PALETTE = ("#3b7dd8", "#e8912d", "#3fa66b", "#d1566b", "#8e6bd1", "#2fb0bd", "#b5a61f", "#d070b8", "#a5734a")
+_OTHER_COLOURS = {"input or state": "#5d7085", "scratch": "#b0b0b0"}
 
 
 def profile_page(profile: Profile) -> str:
     image = profile.image
+    by_cost = sorted(profile.rows, key=lambda row: -row.cost)
+    operators = dict.fromkeys(_first_operator(image.step_map, row.layers) for row in by_cost)
+    colours = dict(zip(operators, cycle(_PALETTE))) | _OTHER_COLOURS
     values = {
         "model": _text(image.source.name),
         "board": _text(profile.board),
@@ -23,66 +31,86 @@ def profile_page(profile: Profile) -> str:
         "unit": profile.unit,
         "caveat": "" if profile.unit == "cycles" else "An emulator counts instructions, which are not cycles.",
         "total": f"{profile.total:,}",
-        "macs": f"{sum(row.macs for row in profile.rows):,}",
+        "macs": f"{profile.macs:,}",
         "payload": f"{len(image.payload):,}",
         "arena": f"{image.arena_bytes:,}",
         "stack": f"{profile.stack_bytes:,}" if profile.stack_bytes else "not measured",
-        "rows": "\n".join(_table_row(row, profile) for row in profile.rows),
-        "map": _arena_map(profile),
+        "rows": _table_rows(profile, colours),
+        "legend": "".join(
+            f'<li><span style="background:{colour}"></span>{_text(name)}</li>' for name, colour in colours.items()
+        ),
+        "map": _arena_map(image, colours),
     }
-    return Template(files("kernlet.reports").joinpath("templates", "profile.html.in").read_text("utf-8")).substitute(
-        values
-    )
+    template = files("kernlet.reports").joinpath("templates", "profile.html.in").read_text("utf-8")
+    return Template(template).substitute(values)
 
 
 def _text(text: str) -> str:
     return html.escape(printable(text))
 
 
-def _table_row(row: LayerCost, profile: Profile) -> str:
-    layers = profile.image.step_map.layers
-    bar = 100 * row.cost / max(1, *(other.cost for other in profile.rows))
-    numbers = (row.cost, f"{row.cost / max(profile.total, 1):.1%}", row.macs, row.flash_bytes, row.ram_bytes)
-    return (
-        f'<tr title="{_text(row.title)}"><td>{", ".join(map(str, row.layers))}</td>'
-        f"<td>{_text(' + '.join(layers[layer].operator for layer in row.layers))}"
-        f"<small>{_text(layers[max(row.layers)].name if row.layers else row.title)}</small></td>"
-        f'<td>{_text(", ".join(row.kernels))}</td><td class="bar"><div style="width:{bar:.1f}%"></div></td>'
-        + "".join(f'<td class="number">{n if isinstance(n, str) else f"{n:,}"}</td>' for n in numbers)
-        + "</tr>"
-    )
+def _first_operator(step_map: StepMap, layers: tuple[int, ...]) -> str:
+    return step_map.layers[layers[0]].operator if layers else "copy"
 
 
-def _arena_map(profile: Profile) -> str:
+def _table_rows(profile: Profile, colours: dict[str, str]) -> str:
+    step_map, total = profile.image.step_map, max(profile.total, 1)
+    longest = max((row.cost for row in profile.rows), default=0) or 1
+    peak = max((row.ram_bytes for row in profile.rows), default=0)
+
+    def table_row(row: LayerCost) -> str:
+        operators = " + ".join(step_map.layers[layer].operator for layer in row.layers) or row.title
+        output = step_map.layers[max(row.layers)].output if row.layers else ""
+        bar = f"width:{row.cost / longest:.1%};background:{colours[_first_operator(step_map, row.layers)]}"
+        numbers = (f"{row.cost:,}", f"{row.cost / total:.1%}", f"{row.macs:,}", row.cost_per_mac)
+        return (
+            f'<tr title="{_text(row.title)}&#10;kernels: {", ".join(row.kernels)}">'
+            f"<td>{', '.join(map(str, row.layers))}</td><td>{_text(operators)}</td>"
+            f'<td class="faint">{_text(output)}</td><td class="bar"><div style="{bar}"></div></td>'
+            + "".join(f'<td class="number">{number}</td>' for number in (*numbers, f"{row.flash_bytes:,}"))
+            + f'<td class="number{" peak" if row.ram_bytes == peak else ""}">{row.ram_bytes:,}</td></tr>'
+        )
+
+    return "\n".join(map(table_row, profile.rows))
+
+
+def _arena_map(image: Image, colours: dict[str, str]) -> str:
     """Steps run to the right and addresses upwards. A tensor spans from the middle of one step to that of another."""
-    image = profile.image
-    steps, size = image.step_map.steps, max(image.arena_bytes, 1)
-    step_width = _WIDTH / (len(steps) + 1)
+    step_map, size = image.step_map, max(image.arena_bytes, 1)
+    steps = step_map.steps
 
     def x(step: float) -> float:
-        return _LEFT + (step + 1) * step_width
+        return _LEFT + (step + 1) * _WIDTH / (len(steps) + 1)
 
     def y(offset: float) -> float:
         return _TOP + _HEIGHT * (1 - offset / size)
 
+    def colour(block: Block) -> str:
+        if block.name == "scratch":
+            return colours["scratch"]
+        if block.first < image.header.reset_steps or block.first >= len(steps):
+            return colours["input or state"]
+        return colours[_first_operator(step_map, steps[block.first].layers)]
+
     def rectangle(block: Block) -> str:
-        left, right = (
-            (x(block.first), x(block.last)) if block.first < block.last else (x(block.first - 0.3), x(block.last + 0.3))
-        )
-        hue = zlib.crc32(block.name.encode(errors="replace")) % 360
-        fill = "#888" if block.name == "scratch" else f"hsl({hue} 60% 58%)"
+        margin = 0 if block.first < block.last else 0.3
+        left, right = x(block.first - margin), x(block.last + margin)
+        height = max(_HEIGHT * block.size / size, 2)
         return (
-            f'<rect x="{left:.1f}" y="{y(block.offset + block.size):.1f}" width="{right - left:.1f}"'
-            f' height="{max(_HEIGHT * block.size / size, 1):.1f}" fill="{fill}">'
+            f'<rect x="{left:.1f}" y="{y(block.offset) - height:.1f}" width="{right - left:.1f}"'
+            f' height="{height:.1f}" fill="{colour(block)}">'
             f"<title>{_text(block.name)}: {block.size:,} bytes at {block.offset:,}</title></rect>"
         )
 
     parts = []
-    for offset in (size * quarter // 4 for quarter in range(5)):
+    for offset in range(0, size + 1, 1 << (size // _MOST_GRID_LINES).bit_length()):
+        label = f"{offset // 1024:,} KB" if size >= 4096 and offset else f"{offset:,}"
         parts.append(f'<line x1="{_LEFT}" x2="{_LEFT + _WIDTH}" y1="{y(offset):.1f}" y2="{y(offset):.1f}"/>')
-        parts.append(f'<text x="{_LEFT - 8}" y="{y(offset) + 4:.1f}" text-anchor="end">{offset:,}</text>')
-    parts += map(rectangle, image.step_map.blocks)
+        parts.append(f'<text x="{_LEFT - 8}" y="{y(offset) + 4:.1f}" text-anchor="end">{label}</text>')
+    parts += map(rectangle, step_map.blocks)
+    parts.append(f'<line class="peak" x1="{_LEFT}" x2="{_LEFT + _WIDTH}" y1="{_TOP}" y2="{_TOP}"/>')
+    parts.append(f'<text x="{_LEFT + _WIDTH}" y="{_TOP - 8}" text-anchor="end">{image.arena_bytes:,} bytes</text>')
     for index in range(0, len(steps), len(steps) // _MOST_LABELS + 1):
-        label = max(steps[index].layers, default="")
-        parts.append(f'<text x="{x(index):.1f}" y="{_TOP + _HEIGHT + 18}" text-anchor="middle">{label}</text>')
+        layer = max(steps[index].layers, default="")
+        parts.append(f'<text x="{x(index):.1f}" y="{_TOP + _HEIGHT + 18}" text-anchor="middle">{layer}</text>')
     return "\n".join(parts)

@@ -43,24 +43,26 @@ class Device(Machine):
     """Use it in a `with`. An emulated board gets its firmware built; hardware must hold the model already.
 
     `port` is a serial port, a pyserial URL, "auto", or a Link of your own. An emulator counts instructions only with
-    `measure`, because that slows it down.
+    `measure`, because that slows it down. A port needs no `board`, for firmware of your own at 115200 baud.
     """
 
     def __init__(
         self,
         image: Image | Model,
-        board: PathLike | Board = DEFAULT_BOARD,
+        board: PathLike | Board | None = None,
         port: str | Link | None = None,
         emulator: str | None = None,
         *,
         measure: bool = False,
         build: BuildOptions | None = None,
     ) -> None:
-        self.board = find_board(board)
+        self.board = find_board(DEFAULT_BOARD if board is None else board)
         if not isinstance(image, Image):
             image = compile_source(open_source(image), Options(cpu=self.board.cpu))
         super().__init__(image)
         self.link = port if isinstance(port, Link) else connect(image, self.board, port, emulator, build, measure)
+        self._is_unknown_board = board is None and port is not None
+        self.name = self.link.name if self._is_unknown_board else self.board.name
         self.stack_bytes = 0  # the most that the runtime has used in any run; 0 if the firmware does not measure it
         self._close = weakref.finalize(self, self.link.close)
         self._session = Session(self.link)
@@ -133,9 +135,12 @@ class Device(Machine):
         require_room(image, place, hello.arena_bytes, self.board.flash.bytes)
         held = "another model" if hello.payload_bytes else f"no model ({describe_status(hello.load_status)})"
         swap = ", and --model-only to keep the firmware" if hello.slot_bytes >= len(image.payload) else ""
+        advice = f"run `kernlet flash` with the same model and options{swap}"
+        if self._is_unknown_board:
+            advice = "give the model, the --cpu or --board and the other options that its firmware was built with"
         raise DeviceError(
             f"{place} holds {held}, not {image.source.name} as compiled for {image.options.cpu} and "
-            f"{image.options.optimize}: run `kernlet flash` with the same model and options{swap}"
+            f"{image.options.optimize}: {advice}"
         )
 
     def _change(self, request: _Request) -> Reply:
