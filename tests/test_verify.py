@@ -8,7 +8,7 @@ from kernlet import sources
 from kernlet.comparison import EXACT, Tolerance, compare
 from kernlet.data.generated import generate_samples
 from kernlet.device.firmware import BuildOptions
-from kernlet.lowering.copying import emit_copy
+from kernlet.lowering.copying import emit_copy, emit_fill
 from kernlet.lowering.rules import RULES, Rule
 from kernlet.verify import verify
 from support.checks import samples_for
@@ -96,3 +96,32 @@ def test_made_up_indices_are_valid():
     model = ModelBuilder()
     model.add("GATHER", [model.random((7, 3)), model.add("RESHAPE", [model.input((2, 20), "int32"), [40]])])
     assert set(np.unique(generate_samples(model.finish()))) == set(range(7))
+
+
+def test_made_up_indices_are_valid_for_a_keras_embedding():
+    model = ModelBuilder()
+    words = model.input((1, 20), "int32")
+    is_negative = model.add("LESS", [words, 0], dtype="bool")
+    wrapped = model.add("SELECT_V2", [is_negative, model.add("ADD", [words, 7]), words], like=words)
+    model.add("GATHER", [model.random((7, 3)), wrapped])
+    assert set(np.unique(generate_samples(model.finish()))) == set(range(7))
+
+
+@pytest.mark.parametrize("op", ["SUM", "MEAN", "AVERAGE_POOL_2D"])
+def test_terms_that_cancel_raise_no_false_alarm_but_a_lost_term_does(op, monkeypatch):
+    model = ModelBuilder()
+    x = model.input((1, 6, 6, 4))
+    centered = model.add("SUB", [x, model.add("MEAN", [x, [1, 2]], keep_dims=True)])
+    window = {"filter_height": 6, "filter_width": 6, "stride_h": 1, "stride_w": 1, "padding": "VALID"}
+    model.add(op, [centered], **window) if op == "AVERAGE_POOL_2D" else model.add(op, [centered, [1, 2]])
+    graph = model.finish()
+    assert verify(kernlet.compile(graph), samples_for(graph)).passed
+
+    def lose_a_term(builder, node):
+        if node.layers == (2,):
+            emit_fill(builder, builder.place(node.input()).part(0, 4), np.zeros(1, np.float32))
+        honest.lower(builder, node)
+
+    honest = next(rule for rule in RULES[op] if any("f32" in kernel for kernel in rule.kernels))
+    monkeypatch.setitem(RULES, op, [Rule(lose_a_term, (), None, 0)])
+    assert not verify(kernlet.compile(graph), samples_for(graph)).passed

@@ -7,21 +7,25 @@ simulator's values, so a layer answers for its own error alone, and float roundi
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from kernlet.comparison import EXACT, Difference, Tolerance, compare
 from kernlet.errors import ImageError
-from kernlet.graph import Array, Graph
+from kernlet.graph import Array, Graph, Node
 from kernlet.image.image import Image
 from kernlet.image.step_map import ProductInfo
+from kernlet.ops.base import OPERATORS, Values
 from kernlet.runners.base import Machine
 from kernlet.runners.reference import Reference
 from kernlet.runners.simulator import Simulator
 
 REFERENCE = "numpy"
+
+_SUMS = ("SUM", "MEAN", "AVERAGE_POOL_2D")
+_SHARE_FOR_TERMS = 0.1  # of rtol
 
 
 @dataclass
@@ -116,14 +120,15 @@ class _Check:
         for index, probe in enumerate(self._probes):
             by_layer[probe.product.origin.layer if probe.product else None].append(index)
 
-        def observe(layer: int, results: list[Array]) -> list[Array]:
+        def observe(layer: int, operands: Values, results: list[Array]) -> list[Array]:
+            tolerance = _tolerance_for(self._reference.graph.nodes[layer], operands, self._tolerance)
             adopted = [np.array(result, order="C") for result in results]
             for index in by_layer[layer]:
                 product = self._probes[index].product
                 assert product
                 whole = results[product.origin.output]
                 positions = product.origin.positions(whole.shape)
-                difference = compare(simulated[index], whole.ravel()[positions], self._tolerance, magnitude_of=whole)
+                difference = compare(simulated[index], whole.ravel()[positions], tolerance, magnitude_of=whole)
                 self._record(REFERENCE, index, difference)
                 adopted[product.origin.output].flat[positions] = simulated[index]
             return adopted
@@ -137,6 +142,16 @@ class _Check:
         if difference.wrong and probe < self._first_wrong_probe.get(party, len(self._probes)):
             self._first_wrong_probe[party] = probe
             self.verdict.mismatches[party] = Mismatch(party, row, self.verdict.samples, difference)
+
+
+def _tolerance_for(node: Node, operands: Values, usual: Tolerance) -> Tolerance:
+    """A float sum's rounding error follows its terms, even where they cancel, as in the mean of centred values."""
+    if node.op not in _SUMS or node.output.dtype.kind != "f":
+        return usual
+    with np.errstate(all="ignore"):
+        (gross,) = OPERATORS[node.op].evaluate(node, [np.abs(operands[0]), *operands[1:]])
+    largest = float(gross[np.isfinite(gross)].max(initial=0))
+    return replace(usual, atol=usual.atol + usual.rtol * _SHARE_FOR_TERMS * largest)
 
 
 def _read(machine: Machine, probe: _Probe) -> Array:

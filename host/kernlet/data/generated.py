@@ -10,7 +10,11 @@ from kernlet.ops.base import OPERATORS
 DEFAULT_SAMPLE_COUNT = 8
 FLOAT_LIMIT = 1000.0
 
-_KEEPS_VALUES = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS", "CAST", "TRANSPOSE", "STRIDED_SLICE", "SLICE", "PACK", "UNPACK")
+_KEEPS_VALUES = (
+    *("RESHAPE", "SQUEEZE", "EXPAND_DIMS", "CAST", "TRANSPOSE", "REVERSE_V2", "TILE", "BROADCAST_TO", "PAD"),
+    *("STRIDED_SLICE", "SLICE", "SPLIT", "SPLIT_V", "UNPACK", "PACK", "CONCATENATION"),
+    *("SELECT", "SELECT_V2"),  # Keras's Embedding wraps negative indices with one
+)
 
 
 def generate_samples(graph: Graph, count: int = DEFAULT_SAMPLE_COUNT, seed: int = 0) -> list[list[Array]]:

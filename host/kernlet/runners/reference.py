@@ -8,11 +8,11 @@ from kernlet.errors import ExecutionError
 from kernlet.frontends.source import Model, open_source, read_graph
 from kernlet.graph import Array, Graph, Node, Tensor, describe_ends
 from kernlet.image.image import Image
-from kernlet.ops.base import OPERATORS
+from kernlet.ops.base import OPERATORS, Values
 from kernlet.options import DEFAULT_MAX_ITERATIONS, InputShapes, make_options
 from kernlet.runners.base import Runner
 
-Observer = Callable[[int, list[Array]], list[Array]]
+Observer = Callable[[int, Values, list[Array]], list[Array]]
 
 
 class Interpreter:
@@ -23,7 +23,7 @@ class Interpreter:
         self.max_iterations = max_iterations
 
     def call(self, graph: Graph, arguments: Sequence[Array], observe: Observer | None = None) -> list[Array]:
-        """`observe` gets each layer's number and results, and returns the values to go on with."""
+        """`observe` gets each layer's number, operands and results, and returns the values to go on with."""
         values = dict(zip(graph.inputs, arguments, strict=True))
         last_use = {tensor: node for node in graph.nodes for tensor in node.inputs if tensor not in graph.outputs}
 
@@ -33,11 +33,12 @@ class Interpreter:
             return values[tensor] if tensor.data is None or tensor in values else tensor.data
 
         for layer, node in enumerate(graph.nodes):
+            operands = [value_of(operand) if operand else None for operand in node.operands]
             try:
-                results = self._execute(node, [value_of(operand) if operand else None for operand in node.operands])
+                results = self._execute(node, operands)
             except ExecutionError as error:
                 raise ExecutionError(f"{error}, at node {layer} ({node.op}) of {graph.name}") from None
-            values.update(zip(node.outputs, observe(layer, results) if observe else results, strict=True))
+            values.update(zip(node.outputs, observe(layer, operands, results) if observe else results, strict=True))
             for tensor in node.inputs:
                 if last_use.get(tensor) is node:
                     values.pop(tensor, None)
