@@ -41,7 +41,7 @@ fuzz: build
 	$(TOOL) tools/fuzz_runtime.py agent
 
 packages: build
-	.ci/check_packages
+	.ci/check_packages $(BIN)/python
 
 docs: build
 	$(TOOL) tools/operator_table.py
