@@ -23,6 +23,8 @@ from kernlet.native import pack, sizeof
 
 _MARK_BYTES = sizeof("kl_slot_mark")
 _FLAGS = ("-std=c99", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections")
+_COLD_SOURCES = ("kl_agent.c", "kl_frame.c", "kl_slots.c", "kl_loader.c", "kl_bounds.c", "kl_crc.c")
+_STRING_FUNCTIONS = BOARDS_FOLDER / "common/string.c"
 
 
 @dataclass(frozen=True)
@@ -125,15 +127,17 @@ def _compile(board: Board, toolchain: Toolchain, kernels: Collection[str], optio
     table = generated_file("kernels.c", sources.kernel_table("kl_firmware_kernels", kernels).encode())
     runtime = [*options.extra_sources, *sources.translation_units(kernels, isas), table]
     runtime_flags = [*flags, options.optimization, *(["-DKL_PORTABLE"] if options.portable else [])]
-    agent = [
-        path for path in sources.with_implementations([sources.source_file("kl_agent.c")], ()) if path.suffix == ".c"
-    ]
     folders = (BOARDS_FOLDER / "common", BOARDS_FOLDER / ("riscv" if board.is_riscv else "cortex_m"))
     support = [*(path for folder in folders for path in sorted(folder.glob("*.[cS]"))), *board.family_sources()]
+    support.remove(_STRING_FUNCTIONS)
+    # What no inference waits for is compiled for size, which on RISC-V includes saving registers through calls.
+    small = [*flags, "-Os", *(["-msave-restore"] if board.is_riscv else [])]
+    cold = [sources.source_file(name) for name in _COLD_SOURCES]
     return [
-        *compile_objects(toolchain.command, runtime_flags, runtime),
-        *compile_objects(toolchain.command, [*flags, "-Os"], [path for path in agent if path not in runtime]),
-        *compile_objects(toolchain.command, [*flags, "-O2", *board_macros(board)], support),
+        *compile_objects(toolchain.command, runtime_flags, [path for path in runtime if path not in cold]),
+        *compile_objects(toolchain.command, small, cold),
+        *compile_objects(toolchain.command, [*flags, "-O2"], [_STRING_FUNCTIONS]),
+        *compile_objects(toolchain.command, [*small, *board_macros(board)], support),
     ]
 
 
