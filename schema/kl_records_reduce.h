@@ -16,7 +16,8 @@ enum {
     KL_KERNEL_ARG_EXTREME = 0x0509,
     KL_KERNEL_CUMSUM_INTEGER = 0x050A,
     KL_KERNEL_CUMSUM_REAL = 0x050B,
-    KL_KERNEL_CUMSUM_F32 = 0x050C
+    KL_KERNEL_CUMSUM_F32 = 0x050C,
+    KL_KERNEL_SUM_8_COLUMNS = 0x050D
 };
 
 /* Once neighbours are merged, kept and reduced axes alternate, so each kind has at most half of KL_MAX_RANK. */
@@ -61,6 +62,7 @@ typedef struct {
 KL_ASSERT_SIZE(kl_narrow_reduce, 116);
 
 typedef kl_narrow_reduce kl_sum_8_record;
+typedef kl_narrow_reduce kl_sum_8_columns_record;
 typedef kl_narrow_reduce kl_sum_16_record;
 typedef kl_narrow_reduce kl_extreme_8_record;
 typedef kl_narrow_reduce kl_extreme_16_record;

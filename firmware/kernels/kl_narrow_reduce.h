@@ -17,27 +17,27 @@ typedef void kl_narrow_fold(const uint8_t *input, const kl_reduce_tile *tile, ui
 
 typedef struct {
     uint32_t width;
-    kl_narrow_fold *rows;
+    kl_narrow_fold *rows; /* null in a kernel that takes only columns */
     kl_narrow_fold *columns;
 } kl_narrow_folds;
 
 void kl_narrow_reduce_lanes(const kl_narrow_reduce *record, const uint8_t *input, uint32_t lanes, void *output,
                             const kl_narrow_folds *folds);
 
-bool kl_narrow_reduce_is_sound(const kl_model *model, const kl_narrow_reduce *record, uint32_t width);
+bool kl_narrow_reduce_is_sound(const kl_model *model, const kl_narrow_reduce *record, const kl_narrow_folds *folds);
 
 /* Defines kernel `name` from its two folds. */
 #define KL_DEFINE_NARROW_REDUCE(name, width, rows, columns)                                                            \
     KL_DECLARE_KERNEL(name);                                                                                           \
+    static const kl_narrow_folds name##_folds = {width, rows, columns};                                                \
     static void name##_lanes(const void *record, const uint8_t *input, uint32_t lanes, void *output) {                 \
-        static const kl_narrow_folds folds = {width, rows, columns};                                                   \
-        kl_narrow_reduce_lanes(record, input, lanes, output, &folds);                                                  \
+        kl_narrow_reduce_lanes(record, input, lanes, output, &name##_folds);                                           \
     }                                                                                                                  \
     KL_SHARED kl_status kl_##name##_run(kl_model *model, const void *record) {                                         \
         return kl_reduce_walk(model, record, name##_lanes);                                                            \
     }                                                                                                                  \
     KL_SHARED bool kl_##name##_check(const kl_model *model, const void *record) {                                      \
-        return kl_narrow_reduce_is_sound(model, record, width);                                                        \
+        return kl_narrow_reduce_is_sound(model, record, &name##_folds);                                                \
     }
 
 /* A loop over columns reads words, some versions only at a multiple of `alignment`. This is the part that it can take

@@ -14,6 +14,9 @@ kl_narrow_fold kl_u8_sum_rows_portable, kl_u8_sum_rows_dsp, kl_u8_sum_rows_heliu
  * KL_U8_SUM_ALIGNMENT. */
 kl_narrow_fold kl_u8_sum_columns_portable, kl_u8_sum_columns_dsp, kl_u8_sum_columns_helium;
 
+/* For any tile of columns. */
+kl_narrow_fold kl_u8_sum_any_columns;
+
 #if KL_HAS_HELIUM
 #define kl_u8_sum_rows kl_u8_sum_rows_helium
 #define kl_u8_sum_columns kl_u8_sum_columns_helium

@@ -7,7 +7,7 @@ from support.cores import BOARD_OF_CORE, assert_same_on_core
 from support.models import ModelBuilder
 from support.reductions import ARITHMETIC, random_quantization
 
-TUNED_KERNELS = {"sum_8", "sum_16", "sum_f32", "extreme_8", "extreme_16", "extreme_f32"}
+TUNED_KERNELS = {"sum_8", "sum_8_columns", "sum_16", "sum_f32", "extreme_8", "extreme_16", "extreme_f32"}
 # Odd lengths start rows at every alignment. Together they take each tail of each loop, and pass each block size.
 ROWS = [(5, length) for length in (2, 3, 4, 7, 16, 33, 127, 131, 256)] + [(35, 9), (2, 1031)]
 COLUMNS = [(9, lanes) for lanes in (2, 3, 4, 6, 12, 15, 20, 61)] + [(2, 32), (16, 8), (7, 8), (515, 4), (259, 5)]

@@ -31,11 +31,17 @@ def merged_axes(node: Node) -> tuple[list[Axis], list[Axis]]:
     return kept, reduced
 
 
+def reduces_columns(node: Node) -> bool:
+    """Whether neighbours in the input belong to different outputs."""
+    kept, _ = merged_axes(node)
+    return bool(kept) and kept[0].stride == node.input().dtype.itemsize
+
+
 def layout_fields(builder: Builder, node: Node, in_any_order: bool = True) -> dict[str, Any]:
     """The fields of a kl_reduce_layout. Unless `in_any_order`, terms come in the order in which they are stored."""
     source, output, width = node.input(), node.output, node.input().dtype.itemsize
     kept, reduced = merged_axes(node)
-    if in_any_order and kept and kept[0].stride == width:
+    if in_any_order and reduces_columns(node):
         # Columns may run along any reduced axis, and the longest needs the fewest calls of the inner loop.
         reduced.sort(key=lambda axis: -axis.size)
     # A lane is written after it is read, and the terms of later lanes lie further on.

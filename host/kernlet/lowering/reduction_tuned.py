@@ -6,7 +6,7 @@ import numpy as np
 
 from kernlet.graph import Node
 from kernlet.lowering.builder import Builder
-from kernlet.lowering.reduction_layout import keeps_values, layout_fields
+from kernlet.lowering.reduction_layout import keeps_values, layout_fields, reduces_columns
 from kernlet.lowering.rules import lowers
 from kernlet.native import lib
 from kernlet.ops.fixed_point import INT32
@@ -37,7 +37,7 @@ def lower_float_extreme(builder: Builder, node: Node) -> None:
 
 def _is_narrow_sum(builder: Builder, node: Node) -> bool:
     source, output = node.input(), node.output
-    if source.dtype.name not in ("int8", "uint8", "int16") or not builder.offers(_kernel("sum", node)):
+    if source.dtype.name not in ("int8", "uint8", "int16") or not builder.offers(_kernel(builder, "sum", node)):
         return False
     if not output.quantization:  # it wraps, so the low bits of a 32-bit sum are right
         return node.op == "SUM" and output.dtype.kind in "iu" and output.dtype.itemsize <= 4
@@ -56,7 +56,7 @@ def _is_narrow_extreme(builder: Builder, node: Node) -> bool:
     source, output = node.input(), node.output
     is_narrow = source.dtype.kind != "f" and source.dtype.itemsize <= 2
     keeps_order = keeps_values(node) or (output.quantization is not None and _scales_in_a_word(node, 1))
-    return is_narrow and keeps_order and builder.offers(_kernel("extreme", node))
+    return is_narrow and keeps_order and builder.offers(_kernel(builder, "extreme", node))
 
 
 @lowers(*_EXTREMES, when=_is_narrow_extreme)
@@ -77,14 +77,15 @@ def _scales_in_a_word(node: Node, terms: int) -> bool:
     return largest << scaling_of(node, terms).left + 1 <= INT32.max
 
 
-def _kernel(family: str, node: Node) -> str:
-    return f"{family}_{8 * node.input().dtype.itemsize}"
+def _kernel(builder: Builder, family: str, node: Node) -> str:
+    name = f"{family}_{8 * node.input().dtype.itemsize}"
+    return "sum_8_columns" if name == "sum_8" and reduces_columns(node) and builder.offers("sum_8_columns") else name
 
 
 def _emit_narrow(builder: Builder, node: Node, family: str, flip: int, fields: dict[str, Any]) -> None:
     repeated = flip * (0x0101_0101 if node.input().dtype.itemsize == 1 else 0x0001_0001)
     layout = layout_fields(builder, node)
-    builder.emit(_kernel(family, node), {"layout": layout, "flip": repeated, **fields})
+    builder.emit(_kernel(builder, family, node), {"layout": layout, "flip": repeated, **fields})
 
 
 def _scaling_fields(node: Node) -> dict[str, Any]:
