@@ -16,6 +16,7 @@ from kernlet.memory.checker import check_plan
 from kernlet.memory.copy_elision import elide_copies
 from kernlet.memory.placement import Plan, plan_arena
 from kernlet.memory.stream_choice import choose_streams
+from kernlet.memory.write_through import write_through
 from kernlet.ops.base import Refusal
 from kernlet.options import Options
 from kernlet.passes import run_passes
@@ -43,7 +44,8 @@ def _schedule(graph: Graph, options: Options) -> tuple[Program, Plan]:
             programs.append(lower_graph(graph, options))
             if streams := choose_streams(graph):
                 programs.append(lower_graph(graph, options, streams))
-    planned = ((program, plan_arena(program)) for program in map(elide_copies, programs))
+    programs = [elide_copies(write_through(program)) for program in programs]
+    planned = ((program, plan_arena(program)) for program in programs)
     program, plan = min(planned, key=lambda pair: pair[1].arena_bytes)
     check_plan(program, plan)
     return program, plan

@@ -9,6 +9,7 @@ import kernlet
 from kernlet.compiler import number_layers
 from kernlet.passes.cancel_transposes import cancel_transposes
 from kernlet.passes.fold_dense_transposes import fold_dense_transposes
+from kernlet.passes.fold_transposed_reductions import fold_transposed_reductions
 from kernlet.passes.join_transposes import join_transposes
 from kernlet.passes.remove_dead_nodes import remove_dead_nodes
 from kernlet.passes.reshape_idle_transposes import reshape_idle_transposes
@@ -42,9 +43,7 @@ def transposed(model, tensor, *permutations):
 
 
 def transposing_steps(image):
-    step_map = image.step_map
-    copies = (step for step in step_map.steps if step.kernel in ("transpose", "strided_copy"))
-    return [step for step in copies if all(step_map.layers[at].operator != "PAD" for at in step.layers)]
+    return [step for step in image.step_map.steps if step.kernel in ("transpose", "strided_copy")]
 
 
 def test_consecutive_transposes_are_joined():
@@ -60,10 +59,10 @@ def test_inverse_transposes_vanish_and_equal_ones_are_shared():
     model.add("ADD", [transposed(model, source, [1, 0], [1, 0]), source])
     model.add("MUL", [transposed(model, source, [1, 0]), transposed(model, source, [1, 0])])
     assert printed(model, join_transposes) == [
-        "%1: float32[2,3] = ADD(%0, %0)",
-        "%2: float32[3,2] = TRANSPOSE(%0, int32[2])",
-        "%3: float32[3,2] = MUL(%2, %2)",
-        "return %1, %3",
+        "%1: float32[3,2] = TRANSPOSE(%0, int32[2])",
+        "%2: float32[2,3] = ADD(%0, %0)",
+        "%3: float32[3,2] = MUL(%1, %1)",
+        "return %2, %3",
     ]
 
 
@@ -166,8 +165,8 @@ def test_random_graphs_keep_their_results_and_never_get_worse(seed):
             grow(model, tensors)
     image = kernlet.compile(model.finish())
     assert_verified(image, samples_for(image)[:1])
-    before = rewritten(model, join_transposes, reshape_idle_transposes)
-    after = rewritten(model, join_transposes, cancel_transposes, reshape_idle_transposes)
+    before = rewritten(model, join_transposes, fold_transposed_reductions, reshape_idle_transposes)
+    after = rewritten(model, join_transposes, cancel_transposes, fold_transposed_reductions, reshape_idle_transposes)
     assert transposed_bytes(after) <= transposed_bytes(before)
 
 
