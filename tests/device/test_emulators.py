@@ -14,7 +14,7 @@ import kernlet
 from kernlet import DeviceError, ToolError, UsageError
 from kernlet.device.boards import all_boards, find_board
 from kernlet.device.build_cache import generated_file
-from kernlet.device.firmware import BuildOptions
+from kernlet.device.firmware import BuildOptions, build_firmware
 from support import cores
 from support.checks import assert_same, assert_verified, samples_for
 from support.cores import BOARD_OF_CORE, BUILDS, assert_same_on_core, need_emulator
@@ -66,7 +66,7 @@ def test_each_corpus_model_that_fits_gives_the_simulators_bytes(board, family):
         if board in ("microbit", "netduinoplus2") and not find_board(board).fits(image):
             continue
         sample = goldens(entry)[0][0]
-        with cores.QuickQemuDevice(image, find_board(board), False, None) as device:
+        with cores.QemuDevice(image, build_firmware(image, find_board(board)), False) as device:
             assert_same(device.run(*sample), kernlet.Simulator(image).run(*sample))
 
 

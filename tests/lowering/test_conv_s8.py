@@ -1,86 +1,28 @@
 """The tuned int8 convolutions and dense layers."""
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kernlet
 from support.checks import assert_correct, assert_matches_oracle, kernels_of
-from support.cores import BUILDS, assert_same_on_core
-from support.int8_layers import add_convolution, add_dense, add_layer, add_random_convolution, add_random_dense
+from support.int8_layers import add_convolution, add_dense, add_layer
+from support.loop_cases.convolutions import EDGE_CASES, extreme_sums, random_convolutions, ties
 from support.models import ModelBuilder
 
 LAYOUT_CPUS = ["cortex-m4", "cortex-m55", "generic"]
-TUNED_CPUS = ["cortex-m4", "cortex-m0plus", "cortex-m55", "rv32imc"]
 seeds = st.integers(0, 2**32 - 1)
-
-
-def random_layers(seed, count):
-    model = ModelBuilder(seed)
-    for _ in range(count):
-        add_random_convolution(model)
-        add_random_dense(model)
-    return model.finish()
 
 
 def is_tuned(image):
     return all(kernel.startswith(("conv_s8_", "dense_s8")) for kernel in kernels_of(image))
 
 
-def every_depth():
-    """Each way into the unrolled loops, with and without a second pass."""
-    model = ModelBuilder()
-    for depth in range(1, 72):
-        add_dense(model, 1 + depth % 5, (4 + depth % 7, depth))
-        add_dense(model, 1, (1 + depth % 9, depth))
-    return model.finish()
-
-
-def extreme_sums():
-    """Weights of one sign, on either side of the depth at which paired sums would run into each other."""
-    model = ModelBuilder()
-    for rows in (1, 3):
-        for depth in (480, 516, 517, 1100):
-            weights = np.repeat([[127], [127], [127], [-127], [-127], [127], [-127], [-127]], depth, axis=1)
-            add_dense(model, rows, weights, factors=[1 / (300 * depth)], zero_point=0)
-    return model.finish()
-
-
-def ties():
-    """Factors that are powers of two put many sums exactly between two outputs, on both sides of zero."""
-    model = ModelBuilder()
-    for rows in (1, 256):
-        weights = np.resize([1, -1, 3], (24, 1))
-        add_dense(model, rows, weights, factors=np.resize([0.25, 0.125, 0.375, 2**-5], 24), bias=np.arange(-12, 12))
-    return model.finish()
-
-
-def least_weights():
-    model = ModelBuilder()
-    for rows, depth in ((1, 9), (5, 1), (5, 2), (6, 45)):
-        add_dense(model, rows, model.rng.choice([-128, -128, -1, 127], (7, depth)))
-    return model.finish()
-
-
-def dead_channels():
-    """Their scales are whatever the converter was left with."""
-    model = ModelBuilder()
-    for rows in (1, 4):
-        weights = model.rng.integers(-127, 127, (6, 10)) * np.array([[0], [0], [1], [1], [1], [1]])
-        factors = [3.0, 0.75, 1e-12, 2e-8, 4e-8, 0.002]
-        add_dense(model, rows, weights, factors=factors, bias=[11, -40, 5, -(2**31) + 10**6, 2**30, 0], zero_point=3)
-    return model.finish()
-
-
-EDGE_CASES = [every_depth, extreme_sums, ties, least_weights, dead_channels]
-
-
 @pytest.mark.parametrize("cpu", LAYOUT_CPUS)
 @settings(max_examples=8)
 @given(seed=seeds)
 def test_random_layers_match_the_reference(cpu, seed):
-    assert is_tuned(assert_correct(random_layers(seed, 6), cpu=cpu))
+    assert is_tuned(assert_correct(random_convolutions(seed, 6), cpu=cpu))
 
 
 @pytest.mark.parametrize("cpu", LAYOUT_CPUS)
@@ -92,18 +34,6 @@ def test_edge_cases_match_the_reference(case, cpu):
 @pytest.mark.parametrize("case", [ties, extreme_sums])
 def test_edge_cases_match_the_oracle(case):
     assert_matches_oracle(case())
-
-
-@pytest.mark.parametrize("cpu", TUNED_CPUS)
-def test_tuned_loops_match_their_twins(cpu):
-    for graph in (random_layers(1, 60), *(case() for case in EDGE_CASES)):
-        assert_same_on_core(graph, cpu, emulator="qemu" if cpu == "cortex-m55" else "unicorn")
-
-
-@pytest.mark.parametrize("cpu", TUNED_CPUS)
-@pytest.mark.parametrize("build", BUILDS, ids=lambda build: build["compiler"] + build["level"])
-def test_every_build_gives_the_same_bytes(cpu, build):
-    assert_same_on_core(random_layers(2, 8), cpu, **build)
 
 
 @pytest.mark.parametrize("shape", [(1, 8, 7, 16), (1, 7, 8, 16)])

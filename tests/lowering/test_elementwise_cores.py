@@ -3,28 +3,16 @@
 import numpy as np
 import pytest
 
-from support.checks import kernels_of
+from support.checks import assert_correct, kernels_of
 from support.cores import assert_same_on_core
 from support.elementwise import SPECIAL_FLOATS, Cases
+from support.loop_cases.elementwise import elementwise
 
 CORES = ["cortex-m0plus", "cortex-m4", "cortex-m55", "rv32imc"]
 
 
-@pytest.mark.parametrize("cpu", CORES)
-def test_tuned_loops(cpu):
-    """Rows of an odd length start at every alignment."""
-    cases = Cases()
-    for length in (1, 2, 3, 4, 5, 7, 8, 15, 16, 17, 33, 259):
-        for op in ("ADD", "SUB", "MUL"):
-            operands = [cases.quantized((5, length), "int8"), cases.quantized((length,), "int8")]
-            scale = max(tensor.scale for tensor in operands) * cases.rng.uniform(0.3, 3)
-            cases.add(op, operands, **{**cases.scaled("int8"), "scale": scale})
-        cases.add("ELU", [cases.quantized((length,), "int8")])
-    # A factor of 1/8 puts many products on ties.
-    cases.add(
-        "MUL", [cases.given(np.arange(-20, 20).reshape(shape), "int8", scale=1) for shape in ((40, 1), 40)], scale=8
-    )
-    image = assert_same_on_core(cases.finish(), cpu, [cases.sample])
+def test_the_twins_agree_with_the_reference():
+    image = assert_correct(elementwise())
     assert all(kernels_of(image).count(kernel) >= 10 for kernel in ("add_s8", "mul_s8", "lookup"))
 
 

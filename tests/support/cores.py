@@ -3,6 +3,7 @@
 import base64
 import ctypes
 import socket
+import zlib
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -50,29 +51,64 @@ def need_compiler(board, compiler):
         need_module("ziglang")
 
 
-class QuickQemuDevice(kernlet.Device):
-    """Writes inputs through QEMU's test interface, because its UARTs take only about 20 KB a second."""
-
-    def __init__(self, image, board, measure, build):
-        firmware = build_firmware(image, board, build)
-        self._arena = firmware.code.symbols["kl_arena"]
-        with socket.create_server(("127.0.0.1", 0)) as server:
-            server.settimeout(60)
-            address = f"tcp:127.0.0.1:{server.getsockname()[1]}"
-            link = QemuLink(firmware, measure, ["-accel", "tcg", "-qtest", address, "-qtest-log", "none"])
-            super().__init__(image, board, link, measure=measure)
-            self._memory = server.accept()[0]
-        self._memory.settimeout(60)
+class DirectDevice(kernlet.Device):
+    """Reaches the arena behind the agent's back, because an emulated UART takes only about 20 KB a second."""
 
     def write(self, offset, data):
         self._check_range(offset, len(data))
         if data:
-            self._memory.sendall(b"b64write %d %d %s\n" % (self._arena + offset, len(data), base64.b64encode(data)))
-            assert self._memory.recv(3, socket.MSG_WAITALL) == b"OK\n"
+            self.poke(self.firmware.code.symbols["kl_arena"] + offset, data)
+
+    def read(self, offset, size):
+        self._check_range(offset, size)
+        return self.peek(self.firmware.code.symbols["kl_arena"] + offset, size) if size else b""
+
+    def checksum(self, offset, size):
+        return zlib.crc32(self.read(offset, size))
+
+
+class QemuDevice(DirectDevice):
+    """By QEMU's test interface."""
+
+    def __init__(self, image, firmware, measure, arguments=()):
+        self.firmware = firmware
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            server.settimeout(60)
+            address = f"tcp:127.0.0.1:{server.getsockname()[1]}"
+            link = QemuLink(firmware, measure, ["-accel", "tcg", "-qtest", address, "-qtest-log", "none", *arguments])
+            super().__init__(image, firmware.board, link, measure=measure)
+            with server.accept()[0] as connection:
+                connection.settimeout(60)
+                self._memory = connection.makefile("rwb")
+
+    def _command(self, line):
+        self._memory.write(line + b"\n")
+        self._memory.flush()
+        status, *values = self._memory.readline().split()
+        assert status == b"OK"
+        return values
+
+    def poke(self, address, data):
+        self._command(b"b64write %d %d %s" % (address, len(data), base64.b64encode(data)))
+
+    def peek(self, address, size):
+        return base64.b64decode(self._command(b"b64read %d %d" % (address, size))[0])
 
     def __exit__(self, *_):
         self.close()
         self._memory.close()
+
+
+class UnicornDevice(DirectDevice):
+    def __init__(self, image, firmware, link, measure):
+        self.firmware = firmware
+        super().__init__(image, firmware.board, link, measure=measure)
+
+    def poke(self, address, data):
+        self.link.core.mem_write(address, data)
+
+    def peek(self, address, size):
+        return bytes(self.link.core.mem_read(address, size))
 
 
 @cache
@@ -82,23 +118,23 @@ def _alignment_library():
 
 
 @contextmanager
-def aligned_only(image, board, measure, build):
+def aligned_only(image, firmware, measure):
     """No emulated RISC-V faults on an unaligned access, as real ones may, so a native hook watches each access."""
     from unicorn import UC_HOOK_MEM_READ, UC_HOOK_MEM_WRITE
     from unicorn.unicorn_py3.unicorn import uclib
 
     from kernlet.device.unicorn_link import UnicornLink
 
-    emulator = UnicornLink(build_firmware(image, board, build), measure)
+    emulator = UnicornLink(firmware, measure)
     unaligned, hook = ctypes.c_uint64(), ctypes.c_size_t()
     watch = (UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, _alignment_library().note_unaligned, ctypes.byref(unaligned))
     assert uclib.uc_hook_add(emulator.core._uch, ctypes.byref(hook), *watch, 1, 0) == 0
-    with kernlet.Device(image, board, emulator, measure=measure) as device:
+    with UnicornDevice(image, firmware, emulator, measure) as device:
         yield device
     assert not unaligned.value, f"an unaligned access at {unaligned.value:#x}"
 
 
-def open_core(image, cpu, compiler=None, level="-O2", portable=False, emulator=None, measure=False):
+def open_core(image, cpu, compiler=None, level="-O2", portable=False, emulator=None, measure=False, qemu_arguments=()):
     """For a `with`. Arm cores run in QEMU, because Unicorn lets an unaligned LDRD or LDM pass. Warnings are errors."""
     board = msgspec.structs.replace(find_board(BOARD_OF_CORE[cpu]), cpu=cpu, stack_bytes=32768)
     emulator = emulator or ("unicorn" if board.is_riscv else "qemu")
@@ -106,9 +142,9 @@ def open_core(image, cpu, compiler=None, level="-O2", portable=False, emulator=N
     need_compiler(board, compiler)
     build = BuildOptions(compiler, level, portable, flags=tuple(STRICT))
     if emulator == "qemu":
-        return QuickQemuDevice(image, board, measure, build)
+        return QemuDevice(image, build_firmware(image, board, build), measure, qemu_arguments)
     if board.is_riscv:
-        return aligned_only(image, board, measure, build)
+        return aligned_only(image, build_firmware(image, board, build), measure)
     return kernlet.Device(image, board, emulator=emulator, measure=measure, build=build)
 
 

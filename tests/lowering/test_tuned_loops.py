@@ -1,0 +1,108 @@
+"""Each tuned loop, on its own core, against its portable twin in the simulator."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import kernlet
+from kernlet.comparison import EXACT, compare
+from kernlet.cpus import CPUS, DEFAULT_CPU
+from kernlet.sources import tuned_isas
+from support.checks import samples_for
+from support.cores import BUILDS, open_core
+from support.loop_cases.convolutions import EDGE_CASES, random_convolutions, ties
+from support.loop_cases.depthwise import random_depthwise
+from support.loop_cases.elementwise import elementwise
+from support.loop_cases.movements import movements
+from support.loop_cases.other_layers import other_layers
+from support.loop_cases.reductions import reductions
+from support.loop_coverage import LoopCoverage
+
+# One process compiles the models for all of these tests.
+pytestmark = pytest.mark.xdist_group("tuned loops")
+
+OWN_ISAS = {"cortex-m0plus": ("armv6m",), "cortex-m4": ("dsp", "vfp"), "cortex-m55": ("helium",), "rv32imc": ("rv32",)}
+
+
+def compiled(graphs, cpu):
+    """One model that holds all the graphs side by side, its samples, and what the simulator makes of each."""
+    graph, *others = graphs
+    for other in others:
+        graph.nodes += other.nodes
+        graph.inputs += other.inputs
+        graph.outputs += other.outputs
+    image = kernlet.compile(graph, cpu=cpu)
+    simulator = kernlet.Simulator(image)
+    return image, [(sample, simulator.run(*sample)) for sample in samples_for(graph)]
+
+
+@cache
+def cases_for_any_core():
+    models = [movements()], [reductions()], [elementwise(), other_layers()]
+    return [compiled(graphs, DEFAULT_CPU) for graphs in models]
+
+
+@cache
+def cases_for(cpu):
+    """Only int8 layers with weights are laid out for a core."""
+    convolutions = [random_convolutions(1, 60), *(case() for case in EDGE_CASES)]
+    return [compiled(convolutions, cpu), compiled([random_depthwise(1, 80)], cpu), *cases_for_any_core()]
+
+
+def assert_gives(device, sample, expected):
+    """Moves the arena whole, since there are hundreds of inputs and outputs."""
+    image = device.image
+    arena = bytearray(np.random.default_rng(0).bytes(image.arena_bytes))
+    for offset, array in zip(image.input_offsets, sample, strict=True):
+        arena[offset : offset + array.nbytes] = array.tobytes()
+    device.write(0, bytes(arena))
+    device.begin()
+    device.run_until(image.header.step_count)
+    arena = device.read(0, image.arena_bytes)
+    for offset, info, wanted in zip(image.output_offsets, image.outputs, expected, strict=True):
+        if arena[offset : offset + wanted.nbytes] != wanted.tobytes():
+            difference = compare(np.frombuffer(arena, wanted.dtype, wanted.size, offset), wanted.ravel(), EXACT)
+            assert not difference.wrong, f"{info.name} {info}: {difference}"
+
+
+def test_every_instruction_set_has_a_core():
+    assert sorted(isa for isas in OWN_ISAS.values() for isa in isas) == list(tuned_isas())
+
+
+@pytest.mark.parametrize("cpu", OWN_ISAS)
+def test_the_cases_run_every_instruction_of_every_loop(cpu, tmp_path):
+    coverage = LoopCoverage(cpu, OWN_ISAS[cpu], tmp_path / "qemu.log")
+    for image, results in cases_for(cpu):
+        with open_core(image, cpu, "gcc", emulator="qemu", qemu_arguments=coverage.qemu_arguments) as device:
+            for sample, expected in results:
+                assert_gives(device, sample, expected)
+        coverage.add(device.firmware)
+    assert not (missed := coverage.missed()), "\n".join(missed)
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m4", "rv32imc"])
+def test_the_coverage_notices_what_is_left_out(cpu, tmp_path):
+    coverage = LoopCoverage(cpu, OWN_ISAS[cpu], tmp_path / "qemu.log")
+    image, results = compiled([ties()], cpu)
+    with open_core(image, cpu, "gcc", emulator="qemu", qemu_arguments=coverage.qemu_arguments) as device:
+        assert_gives(device, *results[0])
+    coverage.add(device.firmware)
+    missed = coverage.missed()
+    assert f"kl_s8_add_{OWN_ISAS[cpu][0]}" in missed
+    assert any(line.startswith("kl_conv_") and "+0x" in line for line in missed)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "build"),
+    [
+        *((cpu, build) for cpu in OWN_ISAS for build in BUILDS),
+        *((cpu, {}) for cpu in ("cortex-m3", "cortex-m7", "cortex-m33")),
+    ],
+    ids=lambda value: value if value in list(CPUS) else "".join(value.values()),
+)
+def test_every_build_gives_the_same_bytes(cpu, build):
+    for image, results in cases_for(cpu):
+        with open_core(image, cpu, **build) as device:
+            for sample, expected in results[:4]:
+                assert_gives(device, sample, expected)

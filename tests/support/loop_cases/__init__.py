@@ -1,0 +1,1 @@
+"""Models that take the tuned loops through odd shapes, extreme values and every alignment."""
