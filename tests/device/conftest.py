@@ -14,6 +14,7 @@ def usb_ports(monkeypatch):
 @pytest.fixture
 def quick_retries(monkeypatch):
     monkeypatch.setattr(protocol, "FIRST_WAIT_SECONDS", 0.02)
+    monkeypatch.setattr(protocol, "LONGEST_WAIT_SECONDS", 0.1)
 
 
 @pytest.fixture

@@ -1,13 +1,16 @@
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
 import kernlet
 from kernlet import DeviceError, FileError, UsageError
 from kernlet.device.boards import BOARDS_FOLDER, all_boards, find_board
+from kernlet.device.firmware import BuildOptions, build_firmware
 from support.cores import need_emulator
-from support.links import EXAMPLE, adder, assert_runs
+from support.examples import DIGITS
+from support.links import adder, assert_runs
 from support.models import ModelBuilder
 
 TEXT = (BOARDS_FOLDER / "microbit.toml").read_text()
@@ -19,6 +22,19 @@ def test_a_board_of_ones_own_with_a_family_of_its_own(tmp_path):
     need_emulator(find_board(file), "qemu")
     with kernlet.Device(adder(), str(file), emulator="qemu") as device:
         assert (device.board.name, device.board.family_sources()) == ("mine", [tmp_path / "my chip/board.c"])
+        assert_runs(device)
+
+
+def test_a_board_file_that_a_user_has_kept_still_opens():
+    """The file stands for those in users' projects, so it is never edited. A new format gets a file of its own."""
+    board = find_board(Path(__file__).with_name("kept") / "Sensor Node.toml")
+    assert (board.name, board.title, board.cpu) == ("Sensor Node", "Capteur d'humidité, rev. B", "cortex-m4")
+    assert board.flash.page_starts() == [0x0800_0000 + kb * 1024 for kb in (0, 16, 32, 48, 64, 128, 256, 384)]
+    assert (board.arena_bytes, board.serial.baud, board.serial.usb_vendor) == (128 * 1024 - 2560, 230_400, 0x0483)
+    assert board.flashing.tools() == {"pyocd": "stm32f411retx", "openocd": "board/st_nucleo_f4.cfg", "drive": "NODE"}
+    assert (board.emulators(), board.emulation.qemu_properties) == (["unicorn", "qemu"], {"armv7m.enable-bitband": 1})
+    need_emulator(board, "unicorn")
+    with kernlet.Device(adder(), board) as device:
         assert_runs(device)
 
 
@@ -75,7 +91,7 @@ def test_a_board_stands_for_its_core():
 
 
 def test_the_example_fits_every_board():
-    assert all(board.fits(kernlet.compile(EXAMPLE, board=board)) for board in all_boards())
+    assert all(board.fits(kernlet.compile(DIGITS, board=board)) for board in all_boards())
 
 
 def test_a_model_that_does_not_fit_is_refused_with_the_layer_at_the_peak():
@@ -84,14 +100,19 @@ def test_a_model_that_does_not_fit_is_refused_with_the_layer_at_the_peak():
     wide = model.add("FULLY_CONNECTED", [small, model.random([5000, 16]), None])
     model.add("SUM", [wide, [1]])
     image = kernlet.compile(model.finish(), board="microbit")
-    assert not find_board("microbit").fits(image)
+    board = find_board("microbit")
+    assert not board.fits(image)
     with pytest.raises(DeviceError) as refusal:
         kernlet.Device(image, "microbit")
     layer = r'layer 1 \(FULLY_CONNECTED, "fully_connected1:0"\)'
-    assert re.fullmatch(
+    match = re.fullmatch(
         rf"\S+ does not fit microbit\n"
         rf"  RAM: it needs {image.arena_bytes:,} bytes and 14,336 are available; the peak is at {layer}; "
         rf"--optimize ram may lower it\n"
-        rf"  flash: it needs {len(image.payload):,} bytes and 25\d,\d+ are available; the most, 32\S+ goes to {layer}",
+        rf"  flash: it needs {len(image.payload):,} bytes and (\S+) are available; the most, 32\S+ goes to {layer}",
         str(refusal.value),
     )
+    code_bytes = build_firmware(
+        kernlet.compile(adder()), board, BuildOptions(kernels={*image.kernels})
+    ).code.flash_bytes
+    assert int(match[1].replace(",", "")) == (256 * 1024 - code_bytes) // 1024 * 1024 - 8

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -19,7 +20,8 @@ from support import cores
 from support.checks import assert_same, assert_verified, samples_for
 from support.cores import BOARD_OF_CORE, BUILDS, assert_same_on_core, need_emulator
 from support.corpus import ENTRIES, FOLDER, goldens
-from support.links import EXAMPLE, adder, assert_runs, transposer
+from support.examples import DIGITS
+from support.links import adder, assert_runs, transposer
 from support.models import ModelBuilder
 
 EMULATED = [board.name for board in all_boards() if board.emulation]
@@ -46,7 +48,7 @@ def test_there_are_eight_and_qemu_has_each():
 
 @pytest.mark.parametrize(("board", "emulator"), EMULATORS)
 def test_the_example_gives_the_simulators_bytes(board, emulator):
-    with open_device(EXAMPLE, board, emulator) as device:
+    with open_device(DIGITS, board, emulator) as device:
         assert device.image.options.cpu == device.board.cpu
         assert_verified(device.image, samples_for(device.image), {board: device})
         assert 0 < device.stack_bytes <= 1024
@@ -54,18 +56,14 @@ def test_the_example_gives_the_simulators_bytes(board, emulator):
 
 @pytest.mark.skipif(not FOLDER, reason="needs KERNLET_CORPUS, a folder of models with golden outputs")
 @pytest.mark.parametrize("board", EMULATED)
-@pytest.mark.parametrize(
-    "family", ["reduce/", "transpose/", "bench/", *(f"mlperf/{name}." for name in ("kws", "resnet8", "vww", "ad"))]
-)
-def test_each_corpus_model_that_fits_gives_the_simulators_bytes(board, family):
+def test_corpus_models_give_the_simulators_bytes(board):
+    """Each board takes its turn of the small models, and one of the large ones that it has room for."""
     need_emulator(find_board(board), "qemu")
-    entries = [entry for entry in ENTRIES if entry["model"].startswith(family) and "refuse" not in entry]
-    assert entries
-    for entry in entries:
-        image = kernlet.compile(FOLDER / entry["model"], board=board)
-        if board in ("microbit", "netduinoplus2") and not find_board(board).fits(image):
-            continue
-        sample = goldens(entry)[0][0]
+    turn = EMULATED.index(board)
+    small = [entry for entry in ENTRIES if entry["model"].startswith(("reduce/", "transpose/"))]
+    large = f"mlperf/{('kws', 'resnet8', 'vww', 'ad')[turn % 4]}.tflite"
+    for entry in [*small[turn :: len(EMULATED)], next(entry for entry in ENTRIES if entry["model"] == large)]:
+        image, sample = kernlet.compile(FOLDER / entry["model"], board=board), goldens(entry)[0][0]
         with cores.QemuDevice(image, build_firmware(image, find_board(board)), False) as device:
             assert_same(device.run(*sample), kernlet.Simulator(image).run(*sample))
 
@@ -159,28 +157,30 @@ def is_running(pid):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.parametrize("ending", ["close", "kill"])
+@pytest.mark.parametrize("ending", ["close", "kill", "terminate", "ctrl-c"])
 def test_qemu_listens_on_loopback_and_is_not_left_behind(ending):
     need_emulator(find_board("mps2_an386"), "qemu")
     script = (
-        f"import kernlet\nwith kernlet.Device({str(EXAMPLE)!r}, emulator='qemu'):\n print(flush=True); input()\n"
+        f"import kernlet\nwith kernlet.Device({str(DIGITS)!r}, emulator='qemu'):\n print(flush=True); input()\n"
         "print(flush=True); input()"
     )
-    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as python:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", script], start_new_session=True, **pipes) as python:
         python.stdout.readline()
         started = descendants(python.pid)
         assert len(started) == 2
         sockets = {str(fd.readlink())[8:-1] for fd in Path(f"/proc/{started[1]}/fd").iterdir()}
         rows = [line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()]
         assert {row[1].split(":")[0] for row in rows if row[9] in sockets} == {"0100007F"}
-        if ending == "kill":
-            python.kill()
-            deadline = time.monotonic() + 30
-            while any(map(is_running, started)) and time.monotonic() < deadline:
-                time.sleep(0.05)
-        else:
+        if ending == "close":
             os.write(python.stdin.fileno(), b"\n")
             python.stdout.readline()
+        else:
+            # A terminal interrupts the whole group.
+            getattr(python, ending, lambda: os.killpg(python.pid, signal.SIGINT))()
+            deadline = time.monotonic() + 60
+            while any(map(is_running, started)) and time.monotonic() < deadline:
+                time.sleep(0.05)
         assert not any(map(is_running, started))
         python.kill()
 

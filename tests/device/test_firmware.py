@@ -11,7 +11,8 @@ from kernlet.device import toolchains
 from kernlet.device.boards import all_boards, find_board
 from kernlet.device.firmware import BuildOptions, build_firmware, slot_contents
 from support.cores import need_compiler
-from support.links import EXAMPLE, adder
+from support.examples import DIGITS
+from support.links import adder
 from support.models import ModelBuilder
 from support.sanitizer import STRICT
 
@@ -54,13 +55,13 @@ def test_every_board_builds_without_a_warning_into_a_hex_that_boots(board, compi
 @each_board
 def test_the_agent_and_runtime_for_the_example_take_under_16_kb_and_no_heap(board):
     need_compiler(board, "gcc")
-    image = kernlet.compile(EXAMPLE, board=board)
+    image = kernlet.compile(DIGITS, board=board)
     code = build_firmware(image, board, BuildOptions("gcc")).code
     assert code.flash_bytes < 16 * 1024
     assert not {"malloc", "_malloc_r", "free", "sbrk", "_sbrk"} & set(code.symbols)
 
 
-@pytest.mark.parametrize("model", [adder(), EXAMPLE], ids=["adder", "example"])
+@pytest.mark.parametrize("model", [adder(), DIGITS], ids=["adder", "example"])
 @pytest.mark.parametrize("name", ["microbit", "mps2_an386", "mps3_an547", "riscv_virt"])
 def test_the_estimate_of_the_firmwares_size_is_generous(name, model):
     image, board = kernlet.compile(model, board=name), find_board(name)
@@ -76,7 +77,7 @@ def test_only_the_models_kernels_are_linked_and_models_share_the_build():
 
 
 def test_the_portable_switch_leaves_the_tuned_loops_out():
-    image, board = kernlet.compile(EXAMPLE), find_board("mps2_an386")
+    image, board = kernlet.compile(DIGITS), find_board("mps2_an386")
     for portable in (False, True):
         symbols = build_firmware(image, board, BuildOptions(portable=portable)).code.symbols
         assert any(name.endswith("_dsp") for name in symbols) != portable

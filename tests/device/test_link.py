@@ -7,14 +7,13 @@ from collections import Counter
 import numpy as np
 import pytest
 import serial
-from serial.tools.list_ports_common import ListPortInfo
 
 import kernlet
 from kernlet import DeviceError, KernletWarning, UsageError
 from kernlet.device.protocol import Session, decode_frame, encode_frame
 from kernlet.native import lib
 from kernlet.runners import device as device_module
-from support.links import Line, accumulator, adder, assert_runs, command_of, terminal
+from support.links import Line, accumulator, adder, assert_runs, command_of, terminal, usb_port
 
 ONES = np.ones(64, np.float32)
 
@@ -32,12 +31,6 @@ def image():
 def assert_counts(device, first, last):
     for count in range(first, last + 1):
         np.testing.assert_array_equal(device.run(ONES)[0], count * ONES)
-
-
-def usb_port(device, vendor):
-    port = ListPortInfo(device, skip_link_detection=True)
-    port.vid = vendor
-    return port
 
 
 @pytest.mark.parametrize(("rate", "runs"), [(0.01, 150), (0.1, 10)])
@@ -173,7 +166,7 @@ def test_a_board_that_falls_silent_is_given_up_on(image, request):
         request.getfixturevalue("impatient")
         line.to_host = lambda frame: b""
         with pytest.raises(
-            DeviceError, match=r"no answer from the line after \d tries in \d+ s; it sent nothing: check"
+            DeviceError, match=r"no answer from the line after \d+ tries in \d+ s; it sent nothing: check"
         ):
             assert_runs(device)
 

@@ -1,5 +1,6 @@
 """Replacing the model on a running board."""
 
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -9,13 +10,14 @@ import kernlet
 from kernlet import DeviceError, sources
 from kernlet.device.boards import find_board
 from kernlet.device.firmware import build_firmware
-from kernlet.device.protocol import Session, holds
+from kernlet.device.protocol import Session, decode_frame, holds
 from kernlet.device.qemu_link import QemuLink
 from kernlet.device.update import update_model
 from kernlet.native import lib
 from support.checks import assert_verified, samples_for
 from support.cores import need_emulator
-from support.links import EXAMPLE, Line, adder, assert_runs, command_of, transposer
+from support.examples import DIGITS
+from support.links import Line, adder, assert_runs, command_of, transposer
 
 
 def compiled(graph):
@@ -32,19 +34,25 @@ class ResettingMicrobit(QemuLink):
     def __init__(self, image):
         need_emulator(find_board("microbit"), "qemu")
         super().__init__(replace(build_firmware(image, find_board("microbit")), slot_contents=b""))
-        self.requests_left, self.waits_for_reply = None, False
+        self.requests_left, self.waits_for_reply, self._last_frame = None, False, b""
 
     def write(self, data):
         super().write(data)
-        if self.requests_left is not None and command_of(data) >= lib.KL_COMMAND_UPDATE_BEGIN:
+        is_retry, self._last_frame = data == self._last_frame, data
+        if self.requests_left is not None and not is_retry and command_of(data) >= lib.KL_COMMAND_UPDATE_BEGIN:
             self.requests_left -= 1
             if self.requests_left < 0:
                 self.requests_left = None
-                for _ in range(3000 if self.waits_for_reply else 0):
-                    if self.read().strip(b"\0"):
-                        break
+                if self.waits_for_reply:
+                    self._await_reply_to(data)
                 self.qemu.execute("system_reset")
                 raise Unplugged
+
+    def _await_reply_to(self, frame):
+        session_and_sequence, heard, deadline = decode_frame(frame[1:-1])[:6], b"", time.monotonic() + 60
+        while not any((decode_frame(part) or b"").startswith(session_and_sequence) for part in heard.split(b"\0")):
+            assert time.monotonic() < deadline
+            heard += self.read()
 
 
 def assert_works(link, image, monkeypatch):
@@ -112,7 +120,7 @@ def test_an_update_gives_up_on_a_board_that_keeps_resetting():
 
 
 def test_firmware_with_all_kernels_takes_any_model():
-    new, line = compiled(EXAMPLE), Line(compiled(adder()), "microbit", kernels=sources.kernel_names())
+    new, line = compiled(DIGITS), Line(compiled(adder()), "microbit", kernels=sources.kernel_names())
     update_model(line, new)
     with kernlet.Device(new, "microbit", line) as device:
         assert_verified(new, samples_for(new), {"microbit": device})

@@ -4,9 +4,9 @@ import os
 import select
 import threading
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
+from serial.tools.list_ports_common import ListPortInfo
 
 import kernlet
 from kernlet.device.boards import find_board
@@ -17,8 +17,6 @@ from kernlet.native import unpack
 from support.models import ModelBuilder
 from support.needs import need_module
 from support.subgraphs import assign, handle, read
-
-EXAMPLE = Path(__file__).parents[2] / "examples/digits.tflite"
 
 
 def adder(seed=0, size=64):
@@ -50,6 +48,12 @@ def assert_runs(device, seed=0):
 
 def command_of(frame):
     return unpack("kl_request", decode_frame(frame[1:-1])).command
+
+
+def usb_port(device, vendor, serial_number=None):
+    port = ListPortInfo(str(device), skip_link_detection=True)
+    port.vid, port.serial_number = vendor, serial_number
+    return port
 
 
 class Line(Link):
