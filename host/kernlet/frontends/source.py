@@ -12,6 +12,8 @@ from kernlet.frontends.flatbuffer_schema import CIRCLE, TFLITE
 from kernlet.frontends.flatbuffer_writer import write_flatbuffer
 from kernlet.frontends.graphdef_reader import read_graphdef
 from kernlet.frontends.list_updates import restore_list_updates
+from kernlet.frontends.loose_constants import conform_constants
+from kernlet.frontends.partial_quantization import bridge_float_nodes
 from kernlet.frontends.slice_bounds import note_known_bounds
 from kernlet.graph import Graph, Shape, describe_ends
 from kernlet.ops.inference import infer
@@ -46,6 +48,8 @@ def parse_graph(source: Source, input_shapes: Mapping[str, Shape]) -> Graph:
         raise ModelError(f"{source.name} is not a TFLite or Circle model: it starts with {source.data[:8]!r}")
     restore_list_updates(graph)
     note_known_bounds(graph)
+    conform_constants(graph)
+    bridge_float_nodes(graph)
     _set_input_shapes(graph, input_shapes)
     pin_output_shapes(graph)
     return graph

@@ -31,7 +31,11 @@ def _emit_plain(builder: Builder, kernel: str, node: Node) -> None:
     builder.emit(kernel, {"broadcast": broadcast, "operation": _operation(node), "type": TYPE_IDS[node.input().dtype]})
 
 
-@lowers(*_COMMON, *_RARE, *_LOGIC, kernels=("binary_integer",), when=lambda _, node: node.input().dtype.kind != "f")
+def _is_plain_integer(_: Builder, node: Node) -> bool:
+    return node.input().dtype.kind != "f" and not is_quantized(node.input())
+
+
+@lowers(*_COMMON, *_RARE, *_LOGIC, kernels=("binary_integer",), when=_is_plain_integer)
 def lower_integers(builder: Builder, node: Node) -> None:
     _emit_plain(builder, "binary_integer", node)
 
@@ -62,7 +66,7 @@ def lower_with_activation(builder: Builder, node: Node) -> None:
         lower_as(builder, "MINIMUM", [raised, scalar_like(output, high)], output)
 
 
-@lowers(*_COMMON, "PRELU", when=lambda _, node: is_quantized(node.input()), priority=1)
+@lowers(*_COMMON, "PRELU", kernels=("binary_quantized",), when=lambda _, node: is_quantized(node.input()), priority=1)
 def lower_quantized(builder: Builder, node: Node) -> None:
     output, (left_shift, *factors) = node.output, scaling_of(node)
     fields = {
@@ -85,7 +89,7 @@ def _has_small_exponent(_: Builder, node: Node) -> bool:
     return is_scalar and exponent.value.item() in range(2, _MOST_MULTIPLIED_EXPONENT + 1)
 
 
-@lowers("POW", when=_has_small_exponent, priority=1)
+@lowers("POW", through=("MUL",), when=_has_small_exponent, priority=1)
 def lower_small_power(builder: Builder, node: Node) -> None:
     """A few products are a hundred times quicker than a logarithm in double."""
     base = power = node.input()
@@ -94,7 +98,7 @@ def lower_small_power(builder: Builder, node: Node) -> None:
     lower_as(builder, "MUL", [power, base], node.output)
 
 
-@lowers("ADD_N")
+@lowers("ADD_N", through=("ADD", "QUANTIZE"))
 def lower_sum_of_many(builder: Builder, node: Node) -> None:
     like = accumulator_of(node) if is_quantized(node.output) else node.output
 

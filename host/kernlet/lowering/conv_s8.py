@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kernlet.graph import Node
 from kernlet.lowering.builder import Builder
-from kernlet.lowering.conv_tiles import Tile, ranked_tiles
+from kernlet.lowering.conv_tiles import PACKED, PAIRED, UNPAIRED, VECTOR, Tile, ranked_tiles
 from kernlet.lowering.requantization import filters_of, output_fields
 from kernlet.lowering.rules import lowers
 from kernlet.lowering.window import raster_lead, window_fields
@@ -14,6 +14,7 @@ from kernlet.ops.convolution import convolution_window, groups_of
 from kernlet.ops.weighted import channels_of, filter_of
 from kernlet.ops.window import Window, WindowAxis
 
+_KERNELS = tuple(tile.kernel for tile in (PAIRED, UNPAIRED, PACKED, VECTOR))
 _ONE_ROW = WindowAxis(input=1, output=1, taps=1, stride=1, dilation=1, padding=0)
 
 
@@ -65,7 +66,7 @@ def _needs_stage(window: Window, groups: int) -> bool:
     return window.batches * window.rows.output > 1 or window.is_padded or not taps_adjoin
 
 
-@lowers("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", when=_is_convolution, priority=20)
+@lowers("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", kernels=_KERNELS, when=_is_convolution, priority=20)
 def lower_convolution(builder: Builder, node: Node) -> None:
     packing, window, source = _pack(builder, node), _window(node), node.input()
     assert packing

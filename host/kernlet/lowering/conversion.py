@@ -30,7 +30,7 @@ def _emit_with_floats(builder: Builder, kernel: str, node: Node, integers: Tenso
     builder.emit(kernel, {"map": fields, "integers": storage_fields(integers), "scale": integers.scale})
 
 
-@lowers("QUANTIZE", kernels=("rescale",))
+@lowers("QUANTIZE", kernels=("rescale",), when=lambda _, node: node.input().dtype.kind != "f")
 def lower_requantize(builder: Builder, node: Node) -> None:
     emit_rescale(builder, node.input(), node.output, requantization_slopes(node.input(), node.output))
 
@@ -64,7 +64,8 @@ def lower_renaming_cast(builder: Builder, node: Node) -> None:
     emit_copy(builder, node.input(), node.output)
 
 
-@lowers("CAST", "DEQUANTIZE", kernels=("cast",))
+@lowers("DEQUANTIZE", kernels=("cast",), when=lambda _, node: node.input().dtype.kind == "f")
+@lowers("CAST", kernels=("cast",))
 def lower_cast(builder: Builder, node: Node) -> None:
     source, target = node.input(), node.output
     types = {"input_type": TYPE_IDS[source.dtype], "output_type": TYPE_IDS[target.dtype]}

@@ -99,7 +99,7 @@ def lower_gather_nd(builder: Builder, node: Node) -> None:
     emit_indexed_copy(builder, source, View.of(builder, node.output, source.shape), indices, moving, tuples)
 
 
-@lowers("EMBEDDING_LOOKUP", kernels=("indexed_copy",))
+@lowers("EMBEDDING_LOOKUP", through=("GATHER", "DEQUANTIZE"))
 def lower_embedding_lookup(builder: Builder, node: Node) -> None:
     (indices, table), output = node.inputs, node.output
     if not is_hybrid(table, output):

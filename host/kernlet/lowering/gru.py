@@ -11,7 +11,7 @@ from kernlet.lowering.rules import lowers
 from kernlet.ops.gru import INITIAL_STATE, INPUT_BIAS, INPUT_WEIGHTS, RECURRENT_BIAS, RECURRENT_WEIGHTS, time_axis_of
 
 
-@lowers("GRU")
+@lowers("GRU", through=("FULLY_CONNECTED", "ADD", "SUB", "MUL", "LOGISTIC", "TANH"))
 def lower_gru(builder: Builder, node: Node) -> None:
     compose, state = composer_for(builder), node.input(INITIAL_STATE).derive(data=None)
     emit_assignment(builder, node.input(INITIAL_STATE), builder.place(state))

@@ -21,7 +21,7 @@ def states_of(builder: Builder, layer: Lstm) -> list[Tensor]:
     ]
 
 
-@lowers("UNIDIRECTIONAL_SEQUENCE_LSTM")
+@lowers("UNIDIRECTIONAL_SEQUENCE_LSTM", through=("FULLY_CONNECTED", "ADD", "MUL", "LOGISTIC", "TANH"))
 def lower_lstm(builder: Builder, node: Node) -> None:
     layer, compose = Lstm.of(node), composer_for(builder)
     hidden, cell = states_of(builder, layer)

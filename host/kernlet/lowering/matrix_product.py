@@ -12,7 +12,7 @@ from kernlet.lowering.rules import lowers
 from kernlet.lowering.weighted import emit_convolution, row_window
 
 
-@lowers("BATCH_MATMUL")
+@lowers("BATCH_MATMUL", kernels=("f32_convolution", "general_convolution"), through=("FULLY_CONNECTED",))
 def lower_matrix_product(builder: Builder, node: Node) -> None:
     left, right = node.inputs
     batches = node.output.shape[:-2]

@@ -15,6 +15,7 @@ from kernlet.ops.base import OPERATORS
 from kernlet.ops.reduction import ARG_REDUCTIONS, REDUCTIONS, axes_of, count_of
 from kernlet.ops.reduction_arithmetic import scaling_of
 
+_LOGICAL = ("REDUCE_ANY", "REDUCE_ALL")
 _OPERATIONS = {
     "SUM": lib.KL_TOTAL_SUM,
     "CUMSUM": lib.KL_TOTAL_SUM,
@@ -46,18 +47,19 @@ def lower_idle_reduction(builder: Builder, node: Node) -> None:
     builder.alias(node.output, builder.place(node.input()))
 
 
-@lowers(*REDUCTIONS)
+@lowers(*_LOGICAL, kernels=("reduce_integer",))
+@lowers(*(op for op in REDUCTIONS if op not in _LOGICAL), kernels=("reduce_integer", "reduce_real"))
 def lower_reduction(builder: Builder, node: Node) -> None:
     layout = layout_fields(builder, node, in_any_order=False)
     builder.emit(f"reduce_{_arithmetic(node)}", {"layout": layout, "rule": _rule(node)})
 
 
-@lowers(*ARG_REDUCTIONS)
+@lowers(*ARG_REDUCTIONS, kernels=("arg_extreme",))
 def lower_arg_extreme(builder: Builder, node: Node) -> None:
     builder.emit("arg_extreme", {"layout": layout_fields(builder, node), "is_minimum": node.op == "ARG_MIN"})
 
 
-@lowers("CUMSUM")
+@lowers("CUMSUM", kernels=("cumsum_f32", "cumsum_integer", "cumsum_real"))
 def lower_cumulative_sum(builder: Builder, node: Node) -> None:
     source, output, axis = node.input(), node.output, max(axes_of(node), default=0)
     inner, is_reverse = math.prod(source.shape[axis + 1 :]), node.options.get("reverse", False)

@@ -14,7 +14,6 @@ from kernlet.ops.reduction import count_of
 from kernlet.ops.reduction_arithmetic import scaling_of
 
 _MINIMA = ("REDUCE_MIN", "REDUCE_ALL")
-_EXTREMES = ("REDUCE_MAX", "REDUCE_ANY", *_MINIMA)
 _WORD_MASK = 0xFFFF_FFFF
 
 
@@ -44,7 +43,7 @@ def _is_narrow_sum(builder: Builder, node: Node) -> bool:
     return _scales_in_a_word(node, count_of(node))
 
 
-@lowers("SUM", "MEAN", when=_is_narrow_sum)
+@lowers("SUM", "MEAN", kernels=("sum_8", "sum_16"), when=_is_narrow_sum)
 def lower_narrow_sum(builder: Builder, node: Node) -> None:
     source = node.input()
     flip = 0x80 if source.dtype == np.int8 else 0
@@ -59,7 +58,8 @@ def _is_narrow_extreme(builder: Builder, node: Node) -> bool:
     return is_narrow and keeps_order and builder.offers(_kernel(builder, "extreme", node))
 
 
-@lowers(*_EXTREMES, when=_is_narrow_extreme)
+@lowers("REDUCE_ANY", "REDUCE_ALL", kernels=("extreme_8",), when=_is_narrow_extreme)
+@lowers("REDUCE_MAX", "REDUCE_MIN", kernels=("extreme_8", "extreme_16"), when=_is_narrow_extreme)
 def lower_narrow_extreme(builder: Builder, node: Node) -> None:
     source = node.input()
     values = 1 << 8 * source.dtype.itemsize

@@ -86,7 +86,8 @@ def lower_float_l2(builder: Builder, node: Node) -> None:
     builder.emit("normalize_f32", {"rows": rows, "lanes": 1, "weight": 1.0, "least": LEAST_L2_NORM})
 
 
-@lowers("RMS_NORM", "INSTANCE_NORM", kernels=("normalize_f32",))
+@lowers("RMS_NORM", kernels=("normalize_f32",), through=("MUL",))
+@lowers("INSTANCE_NORM", kernels=("normalize_f32",), through=("MUL", "ADD"))
 def lower_normalization(builder: Builder, node: Node) -> None:
     """Gamma and beta are applied by steps of their own, in place."""
     source, is_instance, result = node.input(), node.op == "INSTANCE_NORM", intermediate(node.output)

@@ -23,22 +23,28 @@ class Rule:
     kernels: tuple[str, ...]
     when: Predicate | None
     priority: int
+    through: tuple[str, ...] = ()
 
 
 RULES: dict[str, list[Rule]] = defaultdict(list)
 
 
 def lowers(
-    *ops: str, kernels: tuple[str, ...] = (), when: Predicate | None = None, priority: int = 0
+    *ops: str,
+    kernels: tuple[str, ...] = (),
+    through: tuple[str, ...] = (),
+    when: Predicate | None = None,
+    priority: int = 0,
 ) -> Callable[[Lowering], Lowering]:
     """Registers a rule. Of those whose `when` holds, the highest priority wins, then one that has a `when`.
 
-    `kernels` are those that do its main work. Firmware that lacks them all is served by the next rule.
+    `kernels` are those that do its main work. Firmware that lacks them all is served by the next rule, so `when`
+    must hold only for nodes that the rule gets right. `through` are the operators that it hands work to.
     """
 
     def register(lower: Lowering) -> Lowering:
         for op in ops:
-            RULES[op].append(Rule(lower, kernels, when, priority))
+            RULES[op].append(Rule(lower, kernels, when, priority, through))
             RULES[op].sort(key=lambda rule: (-rule.priority, rule.when is None, rule.lower.__module__))
         return lower
 

@@ -19,7 +19,7 @@ from kernlet.ops.fixed_point import activation
 from kernlet.ops.svdf import BIAS, FEATURE_WEIGHTS, STATE, TIME_WEIGHTS, factor_between
 
 
-@lowers("SVDF")
+@lowers("SVDF", through=("FULLY_CONNECTED", "DEPTHWISE_CONV_2D"))
 def lower_svdf(builder: Builder, node: Node) -> None:
     source, feature_weights, time_weights, state = map(node.input, (0, FEATURE_WEIGHTS, TIME_WEIGHTS, STATE))
     (batches, units), (filters, memory) = node.output.shape, time_weights.shape

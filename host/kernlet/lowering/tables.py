@@ -11,6 +11,11 @@ from kernlet.ops.elementwise import Elementwise
 from kernlet.ops.tables import byte_function_of
 
 _BYTES = np.arange(256, dtype=np.uint8)
+_TABULATED = [
+    op
+    for op, operator in OPERATORS.items()
+    if isinstance(operator, Elementwise) and op not in ("QUANTIZE", "DEQUANTIZE")
+]
 
 
 def emit_lookup(builder: Builder, source: Tensor, target: Tensor, table: Array) -> None:
@@ -21,12 +26,12 @@ def emit_lookup(builder: Builder, source: Tensor, target: Tensor, table: Array) 
         builder.emit("lookup", {"map": fields, "table": builder.constant(table)})
 
 
-@lowers(
-    *(name for name, operator in OPERATORS.items() if isinstance(operator, Elementwise)),
-    kernels=("lookup",),
-    when=lambda _, node: byte_function_of(node) is not None,
-    priority=3,
-)
+def _is_byte_function(_: Builder, node: Node) -> bool:
+    return byte_function_of(node) is not None
+
+
+@lowers("QUANTIZE", kernels=("lookup", "flip_sign"), when=_is_byte_function, priority=3)
+@lowers(*_TABULATED, kernels=("lookup",), when=_is_byte_function, priority=3)
 def lower_byte_function(builder: Builder, node: Node) -> None:
     function = byte_function_of(node)
     assert function

@@ -43,7 +43,7 @@ def _phases(axis: WindowAxis) -> list[_Phase]:
     return phases
 
 
-@lowers("TRANSPOSE_CONV")
+@lowers("TRANSPOSE_CONV", through=("CONV_2D",))
 def lower_transpose_convolution(builder: Builder, node: Node) -> None:
     output = node.output
     for rows, columns in product(*map(_phases, forward_axes(node))):

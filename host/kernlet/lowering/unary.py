@@ -5,6 +5,7 @@ import numpy as np
 from kernlet.graph import Node
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.conversion import emit_rescale
+from kernlet.lowering.copying import emit_copy
 from kernlet.lowering.mapping import factor_fields, intermediate, lower_as, map_fields, scalar_like
 from kernlet.lowering.rules import lowers
 from kernlet.native import lib
@@ -13,7 +14,8 @@ from kernlet.ops.elementwise import is_quantized
 from kernlet.ops.fixed_functions import sigmoid_table
 from kernlet.ops.rectifiers import CLAMPS, clamp_range, gains_of, slopes_of
 
-_ACTIVATIONS = ("ELU", "EXP", "GELU", "HARD_SWISH", "LOGISTIC", "TANH")
+_SIGMOIDS = ("LOGISTIC", "TANH")
+_OTHER_ACTIVATIONS = ("ELU", "EXP", "GELU", "HARD_SWISH")
 _MATH = ("CEIL", "COS", "FLOOR", "LOG", "ROUND", "SIN", "SQRT")
 
 
@@ -33,7 +35,7 @@ def _emit(builder: Builder, kernel: str, node: Node, **fields: object) -> None:
     builder.emit(kernel, {"map": map_fields(builder, node.input(), node.output), **fields})
 
 
-@lowers(*_ACTIVATIONS, kernels=("activation_f32",), when=_is_float32)
+@lowers(*_SIGMOIDS, *_OTHER_ACTIVATIONS, kernels=("activation_f32",), when=_is_float32)
 def lower_float_activation(builder: Builder, node: Node) -> None:
     _emit(builder, "activation_f32", node, function=getattr(lib, f"KL_ACTIVATION_{function_name(node)}"))
 
@@ -49,34 +51,39 @@ def lower_float_clamp(builder: Builder, node: Node) -> None:
     _emit(builder, "clamp_f32", node, low=low, high=high)
 
 
-@lowers("LEAKY_RELU", "NEG", when=_is_plain)
+@lowers("LEAKY_RELU", through=("PRELU",), when=_is_plain)
+@lowers("NEG", through=("MUL",), when=_is_plain)
 def lower_as_product(builder: Builder, node: Node) -> None:
     source = node.input()
     gain = scalar_like(source, np.asarray(-1) if node.op == "NEG" else gains_of(node)[1])
     lower_as(builder, "MUL" if node.op == "NEG" else "PRELU", [source, gain], node.output)
 
 
-@lowers("SQUARE", when=_is_plain)
+@lowers("SQUARE", through=("MUL",), when=_is_plain)
 def lower_square(builder: Builder, node: Node) -> None:
     lower_as(builder, "MUL", [node.input(), node.input()], node.output)
 
 
-@lowers("ABS", when=_is_plain)
+@lowers("ABS", through=("SUB", "MAXIMUM"), when=_is_plain)
 def lower_abs(builder: Builder, node: Node) -> None:
     source = node.input()
+    if source.dtype.kind == "u":
+        emit_copy(builder, source, node.output)
+        return
     # Subtracting from 0 gives the positive zero for either zero, and of two equals MAXIMUM takes the second.
     negated = lower_as(builder, "SUB", [scalar_like(source, 0), source], intermediate(node.output))
     lower_as(builder, "MAXIMUM", [source, negated], node.output)
 
 
-@lowers(*CLAMPS, "ABS", "LEAKY_RELU", "NEG", kernels=("rescale",))
+@lowers(*CLAMPS, "ABS", "LEAKY_RELU", "NEG", kernels=("rescale",), when=lambda _, node: is_quantized(node.output))
 def lower_quantized_rectifier(builder: Builder, node: Node) -> None:
     emit_rescale(builder, node.input(), node.output, slopes_of(node), clamp_range(node))
 
 
-@lowers(*_ACTIVATIONS, *_MATH, "SQUARE", kernels=("interpolate_s16",), when=_is_int16)
+@lowers(*_SIGMOIDS, kernels=("sigmoid_s16", "interpolate_s16"), when=_is_int16)
+@lowers(*_OTHER_ACTIVATIONS, *_MATH, "SQUARE", kernels=("interpolate_s16",), when=_is_int16)
 def lower_int16_curve(builder: Builder, node: Node) -> None:
-    if node.op in ("LOGISTIC", "TANH") and (scaling := sigmoid_scaling(node)):
+    if node.op in _SIGMOIDS and (scaling := sigmoid_scaling(node)):
         table, (multiplier, shift) = builder.constant(sigmoid_table().astype(np.uint16)), scaling
         _emit(builder, "sigmoid_s16", node, table=table, multiplier=multiplier, shift=shift, is_tanh=node.op == "TANH")
     else:

@@ -100,10 +100,11 @@ class Unquantized(Arithmetic):
 @defines("PRELU")
 class Prelu(Arithmetic):
     types = ("float32", *QUANTIZED)
+    note = "quantised slopes may be of another type than the input, and have a scale for each channel"
 
     def check(self, node: Node) -> None:
         source, alpha = node.inputs
-        require_same_type(node, source, source if source.dtype == np.int16 and alpha.dtype == np.int8 else alpha)
+        require_same_type(node, source, source if is_quantized(source) and is_quantized(alpha) else alpha)
         if source.dtype.kind != "f":
             require_quantized(source, alpha, node.output)
 

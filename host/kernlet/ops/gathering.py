@@ -22,7 +22,7 @@ from kernlet.ops.slicing import INDEX_TYPES
 
 class _Gathering(Operator):
     operands = (2, 2)
-    note = "An index out of range stops the model with a status."
+    note = "An index out of range stops the model with a status. A negative constant counts from the end."
 
     def limits(self, node: Node) -> Shape:
         """The size of each axis that a tuple of indices picks from."""
@@ -32,8 +32,14 @@ class _Gathering(Operator):
         indices, limits = node.input(1 - self.typed_operand), self.limits(node)
         require_type(indices, INDEX_TYPES, "indices")
         require(all(limits) or not indices.size, f"it picks from an empty axis of {node.input(self.typed_operand)}")
-        if indices.data is not None and (fault := _first_fault(indices.data, limits)):
-            raise Refusal(fault)
+        if indices.data is not None and indices.size:
+            tuples, sizes = indices.data.reshape(-1, len(limits)), np.array(limits)
+            wrapped = np.where((-sizes <= tuples) & (tuples < 0), tuples + sizes, tuples)
+            if fault := _first_fault(wrapped, limits):
+                raise Refusal(fault)
+            if (tuples < 0).any():  # as tico leaves them
+                data = wrapped.astype(np.int32).reshape(indices.shape)
+                node.operands[1 - self.typed_operand] = Tensor.constant(indices.name, data)
 
     def checked(self, node: Node, indices: Array) -> Array:
         """The indices, or zeros if the result is empty, in which case no step looks at them."""
