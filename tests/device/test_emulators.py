@@ -185,6 +185,22 @@ def test_qemu_listens_on_loopback_and_is_not_left_behind(ending):
         python.kill()
 
 
+def test_qemu_ends_though_a_forked_process_would_keep_its_input_open():
+    with open_device(adder(), "mps2_an386", "qemu") as device:
+        process = device.link.qemu._process
+        inherited = os.dup(process.stdin.fileno())
+    status = process.poll()
+    os.close(inherited)
+    assert status is not None
+
+
+def test_memories_that_share_a_page_are_refused_by_unicorn(tmp_path):
+    text = find_board("netduinoplus2").path.read_text().replace("0x100000", "0xFF800")
+    (file := tmp_path / "mine.toml").write_text(text.replace("0x20000000", "0x080FF800"))
+    with pytest.raises(UsageError, match="Unicorn cannot map the memory of mine, in pages of 4 KB"):
+        open_device(adder(), file, "unicorn")
+
+
 def test_what_qemu_complains_of_is_passed_on(tmp_path):
     file = tmp_path / "mine.toml"
     file.write_text(find_board("mps2_an386").path.read_text().replace("mps2-an386", "no-such-machine"))

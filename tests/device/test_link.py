@@ -236,12 +236,21 @@ def test_a_busy_port(image):
             kernlet.Device(image, port=port)
 
 
-def test_a_port_without_permission(image, monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    ("cause", "message"),
+    [
+        ((errno.EACCES, "Permission denied"), "permission denied; on Linux, join the group that owns the port"),
+        ((f"could not open port 'COM3': {PermissionError(13, 'Access is denied.')!r}",), "it is busy"),
+        ((f"could not open port 'COM3': {FileNotFoundError(2, 'Not found.')!r}",), "there is no such port"),
+    ],
+    ids=["permission", "busy on Windows", "absent on Windows"],
+)
+def test_a_port_that_the_system_refuses(image, monkeypatch, tmp_path, cause, message):
     def refuse(*_, **__):
-        raise serial.SerialException(errno.EACCES, "Permission denied")
+        raise serial.SerialException(*cause)
 
     monkeypatch.setattr(serial, "serial_for_url", refuse)
-    with pytest.raises(DeviceError, match="permission denied; on Linux, join the group that owns the port"):
+    with pytest.raises(DeviceError, match=message):
         kernlet.Device(image, port=str(tmp_path / "ttyACM0"))
 
 

@@ -130,8 +130,7 @@ def _compile(board: Board, toolchain: Toolchain, kernels: Collection[str], optio
     folders = (BOARDS_FOLDER / "common", BOARDS_FOLDER / ("riscv" if board.is_riscv else "cortex_m"))
     support = [*(path for folder in folders for path in sorted(folder.glob("*.[cS]"))), *board.family_sources()]
     support.remove(_STRING_FUNCTIONS)
-    # What no inference waits for is compiled for size, which on RISC-V includes saving registers through calls.
-    small = [*flags, "-Os", *(["-msave-restore"] if board.is_riscv else [])]
+    small = [*flags, "-Os"]  # for what no inference waits for
     cold = [sources.source_file(name) for name in _COLD_SOURCES]
     return [
         *compile_objects(toolchain.command, runtime_flags, [path for path in runtime if path not in cold]),

@@ -89,11 +89,12 @@ def _present_ports() -> str:
 
 
 def _explain(error: Exception) -> str:
-    number = getattr(error, "errno", None)
-    if number in (errno.EBUSY, errno.EAGAIN):
+    # On Windows pyserial gives only the text of the cause, and a busy port is one that denies access.
+    number, text = getattr(error, "errno", None), str(error)
+    if number in (errno.EBUSY, errno.EAGAIN) or "PermissionError(" in text:
         return "it is busy; close the serial monitor or other program that has it open"
     if number == errno.EACCES:
         return "permission denied; on Linux, join the group that owns the port (often dialout) and log in again"
-    if number == errno.ENOENT:
+    if number == errno.ENOENT or "FileNotFoundError(" in text:
         return f"there is no such port; plug the board in, or choose another with --port; {_present_ports()}"
-    return str(error)
+    return text

@@ -51,6 +51,8 @@ class Qemu:
     def stop(self) -> str:
         """Returns the last that it printed."""
         assert self._process.stdin
+        with suppress(OSError, ValueError):  # closing is not enough if a forked process shares the pipe
+            self._process.stdin.write(b'{"execute": "quit"}\n')
         self._process.stdin.close()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_MONITOR_SECONDS)

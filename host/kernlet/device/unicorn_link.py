@@ -95,7 +95,10 @@ class UnicornLink(Link):
         core.ctl_set_tcg_buffer_size(16 << 20)
         for memory, access in ((board.flash, unicorn.UC_PROT_EXEC), (board.ram, unicorn.UC_PROT_WRITE)):
             start = memory.start - memory.start % _PAGE
-            core.mem_map(start, memory.end + -memory.end % _PAGE - start, unicorn.UC_PROT_READ | access)
+            try:
+                core.mem_map(start, memory.end + -memory.end % _PAGE - start, unicorn.UC_PROT_READ | access)
+            except unicorn.UcError as error:
+                raise UsageError(f"Unicorn cannot map the memory of {board.name}, in pages of 4 KB: {error}") from None
         return core
 
     def _run(self) -> None:
