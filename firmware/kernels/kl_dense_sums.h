@@ -14,7 +14,7 @@ kl_dense_loop kl_dense_sums_portable, kl_dense_sums_dsp, kl_dense_sums_armv6m;
 
 #if KL_HAS_DSP
 #define kl_dense_sums kl_dense_sums_dsp
-#elif KL_HAS_ARMV6M
+#elif KL_ONLY_ARMV6M
 #define kl_dense_sums kl_dense_sums_armv6m
 #else
 #define kl_dense_sums kl_dense_sums_portable

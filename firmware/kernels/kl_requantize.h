@@ -14,7 +14,7 @@ KL_INLINE int32_t kl_scale_sum(int32_t value, int32_t multiplier) {
     __asm__("smmlar %0, %0, %1, %0" : "+r"(value) : "r"(multiplier));
     return value;
 }
-#elif KL_HAS_ARMV6M
+#elif KL_ONLY_ARMV6M
 /* The core has no long multiply, and the library's would also compute the low word and two words above. */
 KL_INLINE int32_t kl_scale_sum(int32_t value, int32_t multiplier) {
     const int32_t value_low = value & 0xFFFF, value_high = value >> 16;

@@ -14,7 +14,7 @@ kl_binary_loop kl_s8_add_rv32;
 #define kl_s8_add kl_s8_add_helium
 #elif KL_HAS_DSP
 #define kl_s8_add kl_s8_add_dsp
-#elif KL_HAS_ARMV6M
+#elif KL_ONLY_ARMV6M
 #define kl_s8_add kl_s8_add_armv6m
 #elif KL_HAS_RV32
 #define kl_s8_add kl_s8_add_rv32

@@ -9,10 +9,17 @@
 #define KL_CORTEX_M 0
 #endif
 
-#if KL_CORTEX_M && __ARM_ARCH_ISA_THUMB == 1
+#if KL_CORTEX_M && !defined(__ARM_FEATURE_DSP)
 #define KL_HAS_ARMV6M 1
 #else
 #define KL_HAS_ARMV6M 0
+#endif
+
+/* A Cortex-M3 runs the Armv6-M loops too, except those that C beats once it has Thumb-2 and a long multiply. */
+#if KL_HAS_ARMV6M && __ARM_ARCH_ISA_THUMB == 1
+#define KL_ONLY_ARMV6M 1
+#else
+#define KL_ONLY_ARMV6M 0
 #endif
 
 #if KL_CORTEX_M && defined(__ARM_FEATURE_DSP)

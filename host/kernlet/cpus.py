@@ -11,14 +11,15 @@ class Cpu:
 
     name: str
     isas: tuple[str, ...]  # the folders of firmware/arch whose loops it can run
+    only_armv6m: bool = False  # as KL_ONLY_ARMV6M
 
 
 CPUS = {
     cpu.name: cpu
     for cpu in (
-        Cpu("cortex-m0", ("armv6m",)),
-        Cpu("cortex-m0plus", ("armv6m",)),
-        Cpu("cortex-m3", ()),
+        Cpu("cortex-m0", ("armv6m",), only_armv6m=True),
+        Cpu("cortex-m0plus", ("armv6m",), only_armv6m=True),
+        Cpu("cortex-m3", ("armv6m",)),
         Cpu("cortex-m4", ("dsp", "vfp")),
         Cpu("cortex-m7", ("dsp", "vfp")),
         Cpu("cortex-m33", ("dsp", "vfp")),

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import kernlet
 from support.checks import assert_correct, assert_matches_oracle, kernels_of
-from support.loop_cases.depthwise import depthwise, random_depthwise
+from support.loop_cases.depthwise import depthwise, extreme_taps, few_outputs, random_depthwise
 from support.models import ModelBuilder
 
 CPUS = ("cortex-m4", "cortex-m0plus", "cortex-m55", "rv32imc")
@@ -18,8 +19,45 @@ def test_layers_match_the_reference(seed, cpu, optimize):
         assert sum(kernel.startswith("depthwise") for kernel in kernels_of(image)) == count
 
 
+@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("case", [few_outputs, extreme_taps])
+def test_edge_cases_match_the_reference(case, cpu):
+    assert "depthwise_direct_s8" in kernels_of(assert_correct(case(), cpu=cpu))
+
+
 def test_the_reference_matches_tflm():
     assert_matches_oracle(random_depthwise(0, 40))
+    assert_matches_oracle(extreme_taps())
+
+
+@pytest.mark.parametrize(
+    ("cpu", "shape", "taps", "kernel"),
+    [
+        ("cortex-m0", (1, 9, 9, 8), 3, "depthwise_s8"),
+        ("cortex-m3", (1, 9, 9, 8), 3, "depthwise_3x3_s8"),
+        ("cortex-m3", (1, 2, 2, 8), 3, "depthwise_direct_s8"),
+        ("cortex-m4", (1, 9, 9, 8), 5, "depthwise_paired_s8"),
+        ("cortex-m4", (1, 1, 1, 8), 3, "depthwise_direct_s8"),
+        ("cortex-m55", (1, 9, 9, 8), 3, "depthwise_3x3_s8"),
+        ("cortex-m55", (1, 9, 9, 8), 5, "depthwise_direct_s8"),
+        ("cortex-m55", (1, 9, 9, 7), 5, "depthwise_paired_s8"),
+        ("cortex-m55", (1, 7, 7, 576), 5, "depthwise_paired_s8"),  # its output would have to start 17 pixels earlier
+    ],
+)
+def test_the_kernel_suits_the_core_and_the_shape(cpu, shape, taps, kernel):
+    model = ModelBuilder()
+    depthwise(model, shape, (taps, taps))
+    assert kernels_of(kernlet.compile(model.finish(), cpu=cpu)) == [kernel]
+
+
+@pytest.mark.parametrize("channels", [8, 13])
+@pytest.mark.parametrize(("taps", "strides", "padding"), [((5, 5), (1, 1), "SAME"), ((4, 1), (2, 1), "VALID")])
+def test_the_direct_kernel_trails_its_input(channels, taps, strides, padding):
+    model = ModelBuilder()
+    depthwise(model, (2, 11, 6, channels), taps, strides, padding=padding)
+    image = assert_correct(model.finish(), cpu="cortex-m55")
+    assert kernels_of(image) == ["depthwise_direct_s8"]
+    assert image.arena_bytes <= (2 * 11 * 6 + 16) * channels
 
 
 @pytest.mark.parametrize("cpu", CPUS)

@@ -12,7 +12,7 @@ from kernlet.sources import tuned_isas
 from support.checks import samples_for
 from support.cores import BUILDS, open_core
 from support.loop_cases.convolutions import EDGE_CASES, random_convolutions, ties
-from support.loop_cases.depthwise import random_depthwise
+from support.loop_cases.depthwise import extreme_taps, few_outputs, random_depthwise
 from support.loop_cases.elementwise import elementwise
 from support.loop_cases.movements import movements
 from support.loop_cases.other_layers import other_layers
@@ -47,7 +47,11 @@ def cases_for_any_core():
 def cases_for(cpu):
     """Only int8 layers with weights are laid out for a core."""
     convolutions = [random_convolutions(1, 60), *(case() for case in EDGE_CASES)]
-    return [compiled(convolutions, cpu), compiled([random_depthwise(1, 80)], cpu), *cases_for_any_core()]
+    return [
+        compiled(convolutions, cpu),
+        compiled([random_depthwise(1, 80), few_outputs(), extreme_taps()], cpu),
+        *cases_for_any_core(),
+    ]
 
 
 def assert_gives(device, sample, expected):
@@ -97,7 +101,9 @@ def test_the_coverage_notices_what_is_left_out(cpu, tmp_path):
     ("cpu", "build"),
     [
         *((cpu, build) for cpu in OWN_ISAS for build in BUILDS),
-        *((cpu, {}) for cpu in ("cortex-m3", "cortex-m7", "cortex-m33")),
+        # These borrow their loops. On the M3, an assembler that chose wider encodings would upset a computed jump.
+        *(("cortex-m3", {"compiler": compiler}) for compiler in ("gcc", "clang")),
+        *((cpu, {}) for cpu in ("cortex-m7", "cortex-m33")),
     ],
     ids=lambda value: value if value in list(CPUS) else "".join(value.values()),
 )

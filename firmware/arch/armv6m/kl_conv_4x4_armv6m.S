@@ -2,6 +2,8 @@
 
 #if KL_HAS_ARMV6M
 
+#include "kl_requantize_halves.h"
+
 /* One channel at a time, since only eight registers can multiply or take a carry: 23 cycles for 8 products.
  * Eight steps are unrolled, and the first pass is entered part of the way in.
  *
@@ -18,7 +20,7 @@
 #define BLOCK_BYTES 40
 #define FIRST_WEIGHTS 44 /* from the head, less the steps that the first pass leaves out */
 #define OUTPUT_OFFSET 48
-#define FLOOR 52 /* any sum below it gives -128 */
+#define FLOOR 52
 #define FRAME 56
 
 #define HEAD_BYTES 8
@@ -38,41 +40,11 @@
     adcs    \upper, r4
 .endm
 
-/* kl_requantize from four products of halfwords. r0, r1 halves of 2M    r6 shift    r7 channel */
+/* r7 channel */
 .macro store sum, pixel
     mov     r2, \sum
-    ldr     r3, [sp, #FLOOR]
-    cmp     r2, r3
-    blt     1f
-    uxth    r3, r2
-    asrs    r2, #16
-    movs    r4, r3
-    muls    r4, r0, r4
-    lsrs    r4, #16
-    muls    r3, r1, r3
-    movs    r5, r2
-    muls    r5, r0, r5
-    muls    r2, r1, r2
-    adds    r4, r5
-    uxth    r5, r4
-    asrs    r4, #16
-    adds    r2, r4
-    adds    r3, r5
-    lsrs    r3, #16
-    adcs    r2, r3
-    asrs    r3, r2, #31
-    adds    r2, r3
-    asrs    r2, r6
-    ldr     r3, [sp, #OUTPUT_OFFSET]
-    adds    r2, r3
-    asrs    r2, #1
-    sxtb    r3, r2
-    cmp     r3, r2
-    beq     2f
-1:  asrs    r2, #31
-    movs    r3, #127
-    eors    r2, r3
-2:  ldr     r3, [sp, #OUTPUTS + 4 * \pixel]
+    kl_requantize_r2 FLOOR, OUTPUT_OFFSET
+    ldr     r3, [sp, #OUTPUTS + 4 * \pixel]
     strb    r2, [r3, r7]
 .endm
 
@@ -92,11 +64,8 @@ kl_function kl_conv_4x4_armv6m
     str     r3, [sp, #PANEL]
     str     r6, [sp, #CHANNELS]
     str     r0, [sp, #OUTPUT_OFFSET]
-    adds    r0, #255
-    beq     1f
-    movs    r0, #1
-    lsls    r0, #31
-1:  str     r0, [sp, #FLOOR]
+    kl_floor_of r0
+    str     r0, [sp, #FLOOR]
     lsls    r0, r1, #4
     adds    r0, r3
     mov     r10, r0

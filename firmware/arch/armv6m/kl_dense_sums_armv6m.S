@@ -1,6 +1,6 @@
 #include "kl_assembly.h"
 
-#if KL_HAS_ARMV6M
+#if KL_ONLY_ARMV6M
 
 /* The sums live in the high registers, which can only add. A weight costs one extension, a multiply and an add.
  *

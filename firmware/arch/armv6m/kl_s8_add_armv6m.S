@@ -1,6 +1,6 @@
 #include "kl_assembly.h"
 
-#if KL_HAS_ARMV6M
+#if KL_ONLY_ARMV6M
 
 #define RECORD_MULTIPLIERS 28 /* in kl_add_s8_record, followed by the offset */
 

@@ -1,6 +1,6 @@
 #include "kl_conv_4x4.h"
 
-/* One channel at a time, which a Cortex-M3 can keep in its registers. */
+/* One channel at a time, which a core with a dozen registers can keep in them. */
 static KL_NOINLINE void sum_channel(const kl_word *panel, const int8_t *weights, uint32_t steps, uint32_t sums[4]) {
     uint32_t whole0 = 0, upper0 = 0, whole1 = 0, upper1 = 0;
     for (const kl_word *const end = panel + 4 * steps; panel != end; panel += 4, weights += 8) {

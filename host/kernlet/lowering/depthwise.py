@@ -81,10 +81,13 @@ def _window(node: Node) -> Window:
     return Window(window.batches, window.columns, rows) if rows.input == rows.output == rows.taps == 1 else window
 
 
-def _choose_planes(builder: Builder, node: Node) -> _Planes | None:
-    window, source = _window(node), node.input()
+def _scratch_budget(builder: Builder, node: Node) -> int:
     least, most = _SCRATCH_BYTES[builder.options.optimize]
-    budget = min(max(source.nbytes // 8, least), most)
+    return min(max(node.input().nbytes // 8, least), most)
+
+
+def _choose_planes(builder: Builder, node: Node) -> _Planes | None:
+    window, source, budget = _window(node), node.input(), _scratch_budget(builder, node)
     lanes = 4 if "dsp" in builder.cpu.isas and source.shape[3] >= 4 else 1
     if lanes * _Planes(window, 1, 1, lanes).plane_bytes > max(budget, source.nbytes // 4):
         lanes = 1
@@ -104,10 +107,13 @@ def _suits_pairs(builder: Builder, node: Node) -> bool:
     return "dsp" in builder.cpu.isas and _suits_planes(builder, node)
 
 
+def is_3x3(window: Window) -> bool:
+    return all(axis.taps == axis.span == 3 and axis.stride <= 2 for axis in (window.rows, window.columns))
+
+
 def _suits_3x3(builder: Builder, node: Node) -> bool:
-    window = convolution_window(node)
-    is_3x3 = all(axis.taps == axis.span == 3 and axis.stride <= 2 for axis in (window.rows, window.columns))
-    return is_3x3 and _suits_planes(builder, node)
+    """With the eight registers of Armv6-M, assembly for any filter is faster than C that knows the size."""
+    return not builder.cpu.only_armv6m and is_3x3(convolution_window(node)) and _suits_planes(builder, node)
 
 
 def _tap_terms(planes: _Planes, weights: Array) -> tuple[Array, Array]:
@@ -129,8 +135,7 @@ def _pair_terms(planes: _Planes, weights: Array) -> tuple[Array, Array]:
 
 
 def _pack(filters: Filters, input_zero_point: int, weights: Array) -> Array:
-    bias = filters.bias + input_zero_point * filters.weights.sum(axis=1)  # the planes have it taken off already
-    words = np.stack([bias, filters.multiplier], axis=1).astype("<i4").view(np.int8)
+    words = np.stack([filters.plain_bias(input_zero_point), filters.multiplier], axis=1).astype("<i4").view(np.int8)
     rows = np.hstack([words, filters.shift[:, None], weights]).astype(np.int8)
     return np.pad(rows, ((0, 0), (0, -rows.shape[1] % WORD)))
 
@@ -148,6 +153,13 @@ def _leads(planes: _Planes, channels: int, multiplier: int) -> tuple[int, int | 
     pixels = int((written[:-1] - needed[1:]).max(initial=0))
     unit = math.lcm(channels, WORD)
     return lead, -(-pixels * channels // unit) * unit if multiplier == 1 else None
+
+
+def ram_allowance(builder: Builder, node: Node) -> int:
+    """The bytes that planes may take beside the input, for a layer with one filter to a channel."""
+    planes = _choose_planes(builder, node)
+    lead = _leads(planes, node.input().shape[3], 1)[1] if planes else node.output.nbytes
+    return _scratch_budget(builder, node) + (lead or 0)
 
 
 def _lower(builder: Builder, node: Node, kernel: str, terms: Callable[[_Planes, Array], tuple[Array, Array]]) -> None:

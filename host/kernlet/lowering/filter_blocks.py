@@ -16,11 +16,11 @@ def pad_to_multiple(values: Array, multiple: int, axis: int) -> Array:
     return np.pad(values, widths)
 
 
-def overlapping_blocks(filters: Filters) -> Filters:
+def overlapping_blocks(filters: Filters, size: int = BLOCK_CHANNELS) -> Filters:
     """Whole blocks, of which the last ends at the last channel. Fewer channels than a block are repeated."""
     channels = len(filters.bias)
-    starts = np.minimum(np.arange(0, channels, BLOCK_CHANNELS), max(channels - BLOCK_CHANNELS, 0))
-    return filters.take((starts[:, None] + np.arange(BLOCK_CHANNELS)).ravel() % channels)
+    starts = np.minimum(np.arange(0, channels, size), max(channels - size, 0))
+    return filters.take((starts[:, None] + np.arange(size)).ravel() % channels)
 
 
 def smlad_steps(weights: Array, runs: int) -> Array:

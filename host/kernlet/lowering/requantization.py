@@ -22,6 +22,10 @@ class Filters(NamedTuple):
     def take(self, channels: Array | slice) -> "Filters":
         return Filters(*(field[channels] for field in self))
 
+    def plain_bias(self, input_zero_point: int) -> Array:
+        """For a kernel that takes the zero point off its inputs."""
+        return np.asarray(self.bias + input_zero_point * self.weights.sum(axis=1))
+
 
 def short_form(factor: Factor) -> tuple[Array, Array]:
     """kl_requantize's multiplier and shift, for a factor whose shift is negative."""

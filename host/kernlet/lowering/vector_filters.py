@@ -12,11 +12,15 @@ def padded_patch_bytes(runs: int, run_bytes: int) -> int:
     return int(runs * run_bytes + -(runs * run_bytes) % lib.KL_VECTOR_BYTES)
 
 
+def vector_factors(filters: Filters) -> tuple[Array, Array]:
+    """The multiplier and the shift of each channel's kl_factor."""
+    return ((filters.multiplier + (1 << 32)) // 2).astype("<i4"), (-1 - filters.shift).astype("<i4")
+
+
 def _fields(filters: Filters) -> tuple[Array, Array, Array, Array]:
     """The padded weights, the bias, and the multiplier and shift of a kl_factor."""
     weights = pad_to_multiple(filters.weights, lib.KL_VECTOR_BYTES, axis=1).astype(np.int8)
-    multiplier = (filters.multiplier + (1 << 32)) // 2
-    return weights, filters.bias.astype("<i4"), multiplier.astype("<i4"), (-1 - filters.shift).astype("<i4")
+    return weights, filters.bias.astype("<i4"), *vector_factors(filters)
 
 
 def pack_vector_filters(filters: Filters, runs: int) -> bytes:

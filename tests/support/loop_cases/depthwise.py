@@ -1,7 +1,10 @@
 """int8 depthwise convolutions."""
 
+import itertools
+
 import numpy as np
 
+from support.int8_layers import add_convolution
 from support.models import ModelBuilder
 
 ACTIVATIONS = ("NONE", "NONE", "RELU", "RELU6", "RELU_N1_TO_1")
@@ -55,4 +58,30 @@ def random_depthwise(seed, count):
             padding,
             str(rng.choice(ACTIVATIONS)),
         )
+    return model.finish()
+
+
+def few_outputs():
+    """Every remainder of a block of channels, under windows that the padding clips on each side or takes whole."""
+    model = ModelBuilder()
+    for channels in range(8, 18):
+        activation = ACTIVATIONS[channels % len(ACTIVATIONS)]
+        depthwise(model, (2, 3, 4, channels), (3, 4), padding="VALID", activation=activation)
+        depthwise(model, (1, 2, 2, channels), (5, 3), dilations=(1, 1 + channels % 3), activation=activation)
+    depthwise(model, (1, 15, 1, 40), (15, 1), padding="VALID")
+    for padding in (((2, 0), (0, 0)), ((0, 0), (0, 2))):
+        depthwise(model, (1, 2, 2, 9), (2, 2), (2, 2), padding=padding)
+    depthwise(model, (1, 1, 1, 8), (2, 2), dilations=(2, 2), padding=((1, 1), (1, 1)))
+    return model.finish()
+
+
+def extreme_taps():
+    """The largest products of either sign, and factors that are powers of two, which put many sums on ties."""
+    model = ModelBuilder()
+    for taps, size, zero_point in itertools.product((3, 5), (0, 6), (-128, 0)):
+        weights = np.broadcast_to(np.resize([-128, 127, -128, 1, -1], 10), (1, taps, taps, 10))
+        factors = np.resize([2**-13, 2**-12, 2**-30, 0.25, 2**-5], 10)
+        options = {"factors": factors, "bias": np.arange(-5, 5), "zero_point": zero_point, "depth_multiplier": 1}
+        shape = (1, taps + size, taps + size, 10)
+        add_convolution(model, shape, weights, op="DEPTHWISE_CONV_2D", padding="VALID", **options)
     return model.finish()
