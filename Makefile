@@ -9,7 +9,7 @@ TOOL := PYTHONPATH=tests $(BIN)/python
 # NumPy's own threads only slow down tests that run in parallel.
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo build test lint format benchmark fuzz packages docs clean
+.PHONY: demo build test lint format benchmark fuzz packages docs fixtures clean
 
 demo: $(VENV)/.demo
 	$(BIN)/kernlet verify examples/digits.tflite --inputs examples/digits_inputs.npy --board mps2_an386
@@ -17,6 +17,7 @@ demo: $(VENV)/.demo
 build: $(VENV)/.runtime
 
 test: build
+	rm -rf build/seeds
 	KERNLET_SEEDS=$(CURDIR)/build/seeds $(BIN)/python -m pytest --numprocesses auto --dist loadgroup
 
 lint: $(VENV)/.tools
@@ -34,7 +35,7 @@ format: $(VENV)/.tools
 benchmark: build
 	$(TOOL) tools/benchmark.py
 
-# Short and seeded. It starts from the payloads that `make test` leaves.
+# Short and seeded. It starts from the images that `make test` leaves.
 fuzz: build
 	$(TOOL) tools/fuzz_files.py
 	$(TOOL) tools/fuzz_runtime.py loader
@@ -45,6 +46,9 @@ packages: build
 
 docs: build
 	$(TOOL) tools/operator_table.py
+
+fixtures: build
+	$(TOOL) tools/record_fixtures.py
 
 clean:
 	rm -rf $(VENV) build dist host/*.egg-info host/kernlet/*.so

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import kernlet
@@ -35,3 +37,14 @@ def test_device(entry):
         results = assert_meets_goldens(entry, device)
     for sample, outputs in zip(goldens(entry)[0], results, strict=True):
         assert_same(outputs, simulator.run(*sample))
+
+
+@pytest.mark.parametrize("entry", [e for e in ENTRIES if "refuse" in e], ids=lambda e: e["model"])
+def test_refusal(entry, cli):
+    """The index words each cause its own way, so the message must name the same operators and the same fault."""
+    finished = cli("compile", FOLDER / entry["model"], "-o", "model.kimg")
+    custom = [op.removeprefix("CUSTOM:") for op in entry["ops"] if op.startswith("CUSTOM:")]
+    faults = re.findall(r"custom|NPU|rank|permutation", entry["refuse"])
+    assert finished.status == 2
+    assert faults
+    assert [word for word in (*(custom or entry["ops"]), *faults) if word not in finished.err] == []

@@ -1,6 +1,6 @@
 """Fuzzes the loader with every kernel, and the agent, with libFuzzer under ASan and UBSan. Needs clang.
 
-It starts from the payloads that `make test` leaves in build/seeds. A finding is written to build/findings;
+It starts from the images that `make test` leaves in build/seeds. A finding is written to build/findings;
 once it is mended, move it to tests/firmware/findings, where a test replays it.
 """
 
@@ -8,35 +8,19 @@ import argparse
 import shutil
 import subprocess
 import sys
-from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
-from kernlet.native import KERNEL_IDS, KERNEL_NAMES, lib, pack, sizeof, unpack
+from seed_images import BUILD, smallest_for_each_kernel
+
+from kernlet.native import lib, pack
 from support.sanitizer import fuzz_target
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
 SEEDS_PER_KERNEL = 12
 NOISE, MESSAGE, REBOOT, UPDATE = range(4)  # as in fuzz_agent.c
 
 
-def kernels_in(payload: bytes) -> set[str]:
-    header = unpack("kl_header", payload)
-    first = sizeof("kl_header") + (header.input_count + header.output_count) * sizeof("kl_tensor")
-    steps = (unpack("kl_step", payload, first + index * sizeof("kl_step")) for index in range(header.step_count))
-    return {KERNEL_NAMES[step.kernel] for step in steps}
-
-
 def seed_payloads() -> list[bytes]:
-    """The smallest few for each kernel."""
-    chosen, uses = [], Counter[str]()
-    for payload in sorted((path.read_bytes() for path in (BUILD / "seeds").glob("*.bin")), key=lambda p: (len(p), p)):
-        if any(uses[kernel] < SEEDS_PER_KERNEL for kernel in kernels_in(payload)):
-            uses.update(kernels_in(payload))
-            chosen.append(payload)
-    if missing := sorted(KERNEL_IDS.keys() - uses.keys()):
-        sys.exit(f"no seed uses {', '.join(missing)}: run `make test`, which needs a small model for each kernel")
-    return chosen
+    return [image.payload for image in smallest_for_each_kernel(SEEDS_PER_KERNEL).values()]
 
 
 def conversations(payloads: list[bytes]) -> Iterator[bytes]:

@@ -1,9 +1,11 @@
-"""Measures the compiler's processor time and peak memory on models of 200 and of 2,000 layers."""
+"""Measures the compiler's processor time, and the growth of its peak memory, on models of 200 and of 2,000 layers."""
 
 import time
-import tracemalloc
 from collections.abc import Callable
+from multiprocessing import get_context
 from typing import Any
+
+from fuzz_files import peak_bytes
 
 import kernlet
 from support.models import to_tflite
@@ -34,15 +36,16 @@ def model(block: Callable[[Any, Any], Any], dtype: str, layers: int) -> bytes:
     return bytes(to_tflite(net.finish(x)))
 
 
+def compile_once(file: bytes, optimize: str) -> str:
+    start, before = time.process_time(), peak_bytes()
+    kernlet.compile(file, optimize=optimize)
+    return f"{time.process_time() - start:.1f} s, {(peak_bytes() - before) / 1e6:.0f} MB"
+
+
 def measure(file: bytes, optimize: str) -> str:
-    start = time.process_time()
-    kernlet.compile(file, optimize=optimize)
-    seconds = time.process_time() - start
-    tracemalloc.start()
-    kernlet.compile(file, optimize=optimize)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return f"{seconds:.2f} s, {peak / 1e6:.0f} MB"
+    """In a new process, whose peak is its own."""
+    with get_context("forkserver").Pool(1) as pool:
+        return pool.apply(compile_once, (file, optimize))
 
 
 def main() -> None:

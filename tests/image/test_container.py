@@ -9,10 +9,11 @@ import pytest
 
 import kernlet
 from kernlet import limits
+from kernlet.comparison import EXACT, Tolerance
 from kernlet.image.container import CONTAINER_VERSION
-from kernlet.native import lib
-from support.checks import assert_same
-from support.examples import DIGITS, digit_images
+from kernlet.native import KERNEL_IDS, lib
+from support.checks import assert_same, assert_verified
+from support.examples import DIGITS
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -76,14 +77,18 @@ def test_damage_is_named(saved, member, change, cause):
         kernlet.load(saved)
 
 
-def test_there_is_a_fixture_of_the_current_format():
-    assert (FIXTURES / f"format{lib.KL_FORMAT_VERSION}.kimg").exists()
+def test_the_fixtures_of_the_current_format_use_every_kernel():
+    paths = (FIXTURES / f"format{lib.KL_FORMAT_VERSION}").glob("*.kimg")
+    assert {kernel for path in paths for kernel in kernlet.load(path).kernels} == set(KERNEL_IDS), "run `make fixtures`"
 
 
 @pytest.mark.filterwarnings("ignore:.*compiled again from its source")
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.kimg")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*/*.kimg")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_images_of_every_format_open_and_give_their_outputs(path):
-    """If this fails after a change to a record or a packed layout, raise KL_FORMAT_VERSION and add a fixture."""
-    simulator = kernlet.Simulator(kernlet.load(path))
-    expected = np.load(FIXTURES / "digits_outputs.npy")
-    assert_same([simulator.run(sample)[0] for sample in digit_images(len(expected))], expected)
+    """If this fails after a change to a record or a packed layout, raise KL_FORMAT_VERSION and add fixtures."""
+    image, arrays = kernlet.load(path), np.load(path.with_suffix(".npz"))
+    sample = [arrays[f"in{index}"][0] for index in range(len(image.inputs))]
+    expected = [arrays[f"out{index}"][0] for index in range(len(image.outputs))]
+    was_compiled_again = path.parent.name != f"format{lib.KL_FORMAT_VERSION}"
+    assert_same(kernlet.Simulator(image).run(*sample), expected, Tolerance() if was_compiled_again else EXACT)
+    assert_verified(image, [sample])

@@ -9,7 +9,7 @@ import numpy as np
 
 from kernlet import sources
 from kernlet.device.build_cache import compile_objects, generated_file, link
-from kernlet.files import write_file
+from support.corpus import ENTRIES
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wvla", "-Wdouble-promotion", "-Werror"]
 SANITIZE = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -26,10 +26,17 @@ def _runner():
     return link(["cc"], SANITIZE, compile_objects(["cc"], ["-O1", "-g", *STRICT, *SANITIZE], files), "sanitized")
 
 
-def _offer_as_seed(image):
-    """tools/fuzz_runtime.py starts from the small payloads that the tests have made."""
-    if (folder := os.environ.get("KERNLET_SEEDS")) and len(image.payload) <= 1 << 14 and image.arena_bytes <= 1 << 14:
-        write_file(Path(folder, f"{image.header.checksum:08x}.bin"), image.payload)
+def _offer_as_seed(image, samples):
+    """The fuzzers and the fixtures of a new format start from the small images that the tests have made."""
+    is_ours = not any(Path(entry["model"]).name == image.source.name for entry in ENTRIES)
+    if (
+        (folder := os.environ.get("KERNLET_SEEDS"))
+        and is_ours
+        and max(len(image.payload), image.arena_bytes) <= 1 << 14
+    ):
+        path = Path(folder, f"{image.header.checksum:08x}")
+        image.save(path.with_suffix(".kimg"))
+        np.savez(path, **{f"in{index}": array[None] for index, array in enumerate(samples[0])})
 
 
 def run_sanitized(image, samples, forgeries=300):
@@ -41,7 +48,7 @@ def run_sanitized(image, samples, forgeries=300):
     job = [words(len(image.payload)), image.payload]
     job += [words(len(step.ranges), *np.ravel(step.ranges)) for step in image.step_map.steps]
     job += [words(len(samples)), *(array.tobytes() for sample in samples for array in sample), words(forgeries)]
-    _offer_as_seed(image)
+    _offer_as_seed(image, samples)
     environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
     done = subprocess.run(
         [_runner()], input=b"".join(job), capture_output=True, env=environment, timeout=120, check=False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from kernlet.graph import Origin, TensorInfo
@@ -82,11 +83,11 @@ class Step:
     layers: tuple[int, ...]
     macs: int = 0
 
-    @property
+    @cached_property
     def accesses(self) -> list[Access]:
         return [value for value in _leaves(self.fields) if isinstance(value, Access)]
 
-    @property
+    @cached_property
     def labels(self) -> list[Label]:
         return [value for value in _leaves(self.fields) if isinstance(value, Label)]
 

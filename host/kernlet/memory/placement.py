@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, compress
 
 from kernlet.lowering.program import WORD, Buffer, Program
 from kernlet.memory.conflicts import Conflicts, find_conflicts
@@ -107,16 +107,17 @@ def _place_within(size: int, order: list[Buffer], conflicts: Conflicts, width: i
     frontier: list[Buffer] = []
     beam: dict[tuple[int, ...], _Partial | None] = {(): None}
     for index, buffer in enumerate(order):
-        next_frontier = [known for known in (*frontier, buffer) if last_met[known] > index]
+        kept = [last_met[known] > index for known in (*frontier, buffer)]
         reached: dict[tuple[int, ...], _Partial | None] = {}
         for state, partial in beam.items():
             placed = dict(zip(frontier, state, strict=True))
             for offset in [end for gap in _gaps(buffer, placed, conflicts, size) for end in gap]:
-                placed[buffer] = offset
-                reached.setdefault(tuple(placed[known] for known in next_frontier), _Partial(offset, partial))
+                if (next_state := tuple(compress((*state, offset), kept))) not in reached:
+                    reached[next_state] = _Partial(offset, partial)
         if not reached:
             return None
-        beam, frontier = {state: reached[state] for state in _spread(sorted(reached), width)}, next_frontier
+        beam = {state: reached[state] for state in _spread(sorted(reached), width)}
+        frontier = list(compress((*frontier, buffer), kept))
     offsets, partial = {}, beam[()]
     for buffer in reversed(order):
         assert partial

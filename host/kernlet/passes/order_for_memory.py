@@ -47,6 +47,8 @@ def _search(graph: Graph) -> list[Node]:
     needs = {node: sum({bit[producers[t]] for t in node.inputs if t in producers}) for node in graph.nodes}
     readers = {tensor: sum({bit[node] for node in nodes}) for tensor, nodes in consumers.items()}
     readers |= dict.fromkeys(graph.outputs, -1)
+    made = {node: _made(node) for node in bit}
+    read = {node: [(tensor.nbytes, readers[tensor]) for tensor in _operands(node)] for node in bit}
     width = max(min(_MOST_STATES, _STATES_IN_ALL // max(len(bit), 1)), 1)
     beam: dict[int, tuple[int, int, list[Node], _Prefix]] = {0: (0, 0, [n for n in bit if not needs[n]], None)}
     for _ in graph.nodes:
@@ -54,7 +56,7 @@ def _search(graph: Graph) -> list[Node]:
         for before, (peak, held, ready, prefix) in beam.items():
             for node in ready[:_MOST_BRANCHES]:
                 done = before | bit[node]
-                now = held + _made(node) - sum(t.nbytes for t in _operands(node) if not readers[t] & ~done)
+                now = held + made[node] - sum(size for size, users in read[node] if not users & ~done)
                 if done not in reached or max(peak, now) < reached[done][0]:
                     followers = dict.fromkeys(user for tensor in node.outputs for user in consumers[tensor])
                     next_ready = [user for user in followers if not needs[user] & ~done]

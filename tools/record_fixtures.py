@@ -1,0 +1,27 @@
+"""Adds images and their outputs to the fixtures of the current payload format, until those use every kernel."""
+
+import numpy as np
+from seed_images import BUILD, smallest_for_each_kernel
+
+import kernlet
+from kernlet.native import lib
+
+FOLDER = BUILD.parent / f"tests/image/fixtures/format{lib.KL_FORMAT_VERSION}"
+
+
+def main() -> None:
+    covered = {kernel for path in FOLDER.glob("*.kimg") for kernel in kernlet.load(path).kernels}
+    # The largest come first: they cover the most kernels, and the most of each one's layout.
+    for seed, image in reversed(smallest_for_each_kernel(8).items()):
+        if new := sorted(set(image.kernels) - covered):
+            covered.update(new)
+            inputs = dict(np.load(seed.with_suffix(".npz")))
+            outputs = kernlet.Simulator(image).run(*(array[0] for array in inputs.values()))
+            image.save(FOLDER / f"{new[0]}.kimg")
+            results = {f"out{index}": array[None] for index, array in enumerate(outputs)}
+            np.savez_compressed(FOLDER / f"{new[0]}.npz", **inputs, **results)
+            print("recorded", *new)
+
+
+if __name__ == "__main__":
+    main()

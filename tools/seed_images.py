@@ -1,0 +1,22 @@
+"""The small images that `make test` leaves in build/seeds, each with a sample in a .npz beside it."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+import kernlet
+from kernlet.native import KERNEL_IDS
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+
+
+def smallest_for_each_kernel(count: int) -> dict[Path, kernlet.Image]:
+    images = {path: kernlet.load(path) for path in sorted((BUILD / "seeds").glob("*.kimg"))}
+    chosen, uses = {}, Counter[str]()
+    for path, image in sorted(images.items(), key=lambda item: len(item[1].payload)):
+        if any(uses[kernel] < count for kernel in image.kernels):
+            uses.update(image.kernels)
+            chosen[path] = image
+    if missing := sorted(KERNEL_IDS.keys() - uses.keys()):
+        sys.exit(f"no seed uses {', '.join(missing)}: run `make test`, which needs a small model for each kernel")
+    return chosen
