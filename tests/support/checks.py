@@ -1,5 +1,8 @@
 """The comparisons that most tests end in. Without `samples`, each uses the random and extreme ones of `verify`."""
 
+import tempfile
+from pathlib import Path
+
 import kernlet
 from kernlet.comparison import EXACT, Tolerance, compare
 from kernlet.data.generated import generate_samples
@@ -26,9 +29,16 @@ def assert_verified(image, samples, devices=None):
     assert verdict.passed, "\n".join(map(str, verdict.mismatches.values()))
 
 
+def assert_survives_saving(image):
+    with tempfile.TemporaryDirectory() as folder:
+        image.save(Path(folder, "image.kimg"))
+        assert kernlet.load(Path(folder, "image.kimg")) == image
+
+
 def assert_correct(model, samples=None, **options):
     """The simulator agrees with the reference at every layer, and the sanitised runtime with the simulator."""
     image = kernlet.compile(model, **options)
+    assert_survives_saving(image)
     samples = samples_for(image, samples)
     assert_verified(image, samples)
     simulator = kernlet.Simulator(image)

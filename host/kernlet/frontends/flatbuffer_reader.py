@@ -157,9 +157,10 @@ def _check_order(graph: Graph) -> None:
 
     def use(tensor: Tensor) -> None:
         if tensor not in available and tensor.data is None and not tensor.is_variable and not tensor.defect:
-            if tensor.size != 0 or min(tensor.shape) < 0:
-                raise ModelError(f'"{tensor.name}" is used before anything writes it')
-            tensor.data = np.zeros(tensor.shape, tensor.dtype)
+            if tensor.size == 0 and min(tensor.shape) == 0:
+                tensor.data = np.zeros(tensor.shape, tensor.dtype)
+            else:  # as a custom operator's scratch is, so its node must get its say first
+                tensor.defect = "is used before anything writes it"
         available.add(tensor)
 
     for tensor in graph.inputs:

@@ -66,7 +66,7 @@ def relocated(program: Program, homes: Mapping[Buffer | Constant, Region], elide
     """The program without some steps, and with some buffers moved into others."""
     if not elided:
         return program
-    renumbered = [0, *accumulate(time not in elided for time in range(len(program.steps)))]
+    renumbered = list(accumulate((time not in elided for time in range(len(program.steps))), initial=0))
 
     def moved(region: Region) -> Region:
         while region.home in homes:

@@ -130,6 +130,7 @@ def integer_operand(node: Node, position: int, role: str) -> list[int]:
     """A constant list of integers, such as axes or a shape."""
     tensor = node.input(position)
     require(tensor.dtype.kind in "iu", f"the {role} is not an integer tensor, but {tensor}")
+    require(tensor.dtype.kind == "i", f"the {role} is not an integer tensor with a sign, but {tensor}")
     return [int(value) for value in constant_operand(node, position, role).ravel()]
 
 

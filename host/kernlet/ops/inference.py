@@ -11,6 +11,7 @@ from kernlet.ops.base import OPERATORS, NestedRefusal, Operator, Refusal, requir
 from kernlet.ops.state_rules import state_refusals
 
 _SHAPE_ARITHMETIC_ELEMENTS = 64
+_NPU_OPERATORS = ("ethos-u (custom)", "edgetpu-custom-op (custom)")
 
 
 def infer(graph: Graph) -> None:
@@ -51,6 +52,7 @@ def obstacle(index: int, node: Node, refusal: Refusal) -> Obstacle:
 
 
 def infer_node(node: Node) -> None:
+    require(node.op not in _NPU_OPERATORS, "the model is compiled for an NPU: give the one from before that compiler")
     require(not node.op.endswith("(custom)"), "kernlet has no custom operators")
     require(node.op in OPERATORS, "kernlet does not have this operator")
     operator = OPERATORS[node.op]
