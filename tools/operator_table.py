@@ -16,8 +16,9 @@ _TEXT = """\
 
 <!-- `make docs` writes this page with tools/operator_table.py. Do not edit it. -->
 
-kernlet has the {count} operators below, under their names in the TFLite and Circle schemas. `kernlet inspect MODEL` lists
-everything in a model that it cannot compile. [Numerics](numerics.md) says how the results relate to other runtimes'.
+kernlet has the {count} operators below, under their names in the TFLite and Circle schemas.
+`kernlet inspect MODEL` lists everything in a model that it cannot compile.
+[Numerics](numerics.md) says how the results relate to other runtimes'.
 
 - **Types** are those of the data operand. "Any" is {types}.
   int8, uint8 and int16 may be quantised. An operator with float32 runs in that, between a DEQUANTIZE and a QUANTIZE,

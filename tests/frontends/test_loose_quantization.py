@@ -106,3 +106,12 @@ def test_negative_constant_indices_count_from_the_end():
     picked = model.add("GATHER", [model.input((3, 4)), np.array([-1, 0, -4])], axis=1, shape=(3, 3))
     model.add("GATHER_ND", [picked, [[-1, 0], [0, -3], [1, -2]]], shape=(3,))
     assert_follows(model, lambda x: x[:, [-1, 0, -4]][[-1, 0, 1], [0, -3, -2]])
+
+
+@pytest.mark.parametrize("op", ["SELECT", "SELECT_V2"])
+def test_choices_with_scales_of_their_own(op):
+    model = ModelBuilder()
+    x, y = model.input((30,), "int16", 1e-4), model.input((30,), "int16", 4e-4)
+    mask = np.arange(30) % 3 == 0
+    model.add(op, [mask, x, y], dtype="int16", scale=2e-4)
+    assert_follows(model, lambda x, y: np.where(mask, x, y))

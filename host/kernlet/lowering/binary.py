@@ -6,6 +6,7 @@ from kernlet.graph import Node, Tensor
 from kernlet.lowering.broadcasting import broadcast_fields, broadcast_strides
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.copying import CopyAxis, byte_strides, emit_copy, emit_strided_copy
+from kernlet.lowering.joining import at_scale_of
 from kernlet.lowering.mapping import factor_fields, intermediate, lower_as, scalar_like, storage_fields
 from kernlet.lowering.rules import lowers
 from kernlet.native import TYPE_IDS, lib
@@ -117,7 +118,8 @@ def lower_sum_of_many(builder: Builder, node: Node) -> None:
 @lowers("SELECT", "SELECT_V2", kernels=("overwrite",))
 def lower_selection(builder: Builder, node: Node) -> None:
     """The output starts as the second choice, and the first overwrites it where the condition holds."""
-    (condition, chosen, other), output, width = node.inputs, node.output, node.output.dtype.itemsize
+    condition, output, width = node.input(), node.output, node.output.dtype.itemsize
+    chosen, other = (at_scale_of(builder, choice, output) for choice in node.inputs[1:])
     if other.size == output.size:
         emit_copy(builder, other, output)
     else:

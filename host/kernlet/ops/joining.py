@@ -17,6 +17,8 @@ from kernlet.ops.base import (
 from kernlet.ops.fixed_point import activate, activation, activation_range
 from kernlet.ops.inference import infer_node
 
+RESCALING_NOTE = "An input whose scale differs from the output's is rescaled as by QUANTIZE."
+
 
 def joined_axis(node: Node) -> int:
     """Of the output."""
@@ -31,10 +33,15 @@ def rescaling_of(part: Tensor, output: Tensor) -> Node | None:
     return Node("QUANTIZE", [part], [output.derive(shape=part.shape, data=None)])
 
 
+def rescaled(stored: Array, part: Tensor, output: Tensor) -> Array:
+    rescaling = rescaling_of(part, output)
+    return OPERATORS["QUANTIZE"].evaluate(rescaling, [stored])[0] if rescaling else stored
+
+
 @defines("CONCATENATION", "PACK")
 class Joining(Operator):
     operands = (1, MANY)
-    note = "An input whose scale differs from the output's is rescaled as by QUANTIZE."
+    note = RESCALING_NOTE
 
     def shapes(self, node: Node) -> list[Shape]:
         first, axis = node.input(), joined_axis(node)
@@ -54,9 +61,6 @@ class Joining(Operator):
         return [(*before, sum(1 if stacks else part.shape[axis] for part in node.inputs), *after)]
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
-        parts = []
-        for part, value in zip(node.inputs, values, strict=True):
-            rescaling = rescaling_of(part, node.output)
-            parts.append(OPERATORS["QUANTIZE"].evaluate(rescaling, [value])[0] if rescaling else value)
+        parts = [rescaled(value, part, node.output) for part, value in zip(node.inputs, values, strict=True)]
         joined = np.stack(parts, joined_axis(node)) if node.op == "PACK" else np.concatenate(parts, joined_axis(node))
         return [joined if activation(node) == "NONE" else activate(joined, node)]

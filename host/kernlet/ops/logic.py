@@ -15,6 +15,7 @@ from kernlet.ops.base import (
     require_type,
 )
 from kernlet.ops.elementwise import Elementwise, is_quantized
+from kernlet.ops.joining import RESCALING_NOTE, rescaled
 from kernlet.ops.quantized_arithmetic import align
 
 COMPARISONS: dict[str, Callable[[Array, Array], Array]] = {
@@ -64,20 +65,26 @@ def _check_selection(node: Node) -> None:
     require_type(condition, ("bool",), "condition")
     require_same_type(node, *choices)
     for choice in choices:
-        is_alike = not is_quantized(choice) or choice.quantization == node.output.quantization
-        require(is_alike, f'"{choice.name}" must have the scale and zero point of the output')
+        if is_quantized(choice) and choice.quantization != node.output.quantization:
+            require_quantized(choice, node.output)
+
+
+def _choose(node: Node, condition: Array, *choices: Array) -> Array:
+    chosen, other = (rescaled(choices[at], node.input(1 + at), node.output) for at in (0, 1))
+    return np.where(condition, chosen, other)
 
 
 @defines("SELECT_V2")
 class SelectV2(Elementwise):
     operands = (3, 3)
     typed_operand = 1
+    note = RESCALING_NOTE
 
     def check(self, node: Node) -> None:
         _check_selection(node)
 
     def compute(self, node: Node, *values: Array) -> Array:
-        return np.where(values[0], values[1], values[2])
+        return _choose(node, *values)
 
 
 def condition_shape(node: Node) -> Shape:
@@ -90,6 +97,7 @@ def condition_shape(node: Node) -> Shape:
 class Select(Operator):
     operands = (3, 3)
     typed_operand = 1
+    note = RESCALING_NOTE
 
     def shapes(self, node: Node) -> list[Shape]:
         _check_selection(node)
@@ -100,6 +108,4 @@ class Select(Operator):
         return [chosen.shape]
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
-        condition: Array = values[0].reshape(condition_shape(node))
-        chosen: Array = values[1]
-        return [np.where(condition, chosen, values[2])]
+        return [_choose(node, values[0].reshape(condition_shape(node)), *values[1:])]

@@ -74,12 +74,12 @@ def window_of(node: Node, height: int, width: int) -> Window:
     rows, columns = (padding, padding) if isinstance(padding, str) else padding
     return Window(
         images.shape[0],
-        _axis(images.shape[1], height, options.get("stride_h", 0), options.get("dilation_h_factor", 1), rows),
-        _axis(images.shape[2], width, options.get("stride_w", 0), options.get("dilation_w_factor", 1), columns),
+        window_axis(images.shape[1], height, options.get("stride_h", 0), options.get("dilation_h_factor", 1), rows),
+        window_axis(images.shape[2], width, options.get("stride_w", 0), options.get("dilation_w_factor", 1), columns),
     )
 
 
-def _axis(size: int, taps: int, stride: int, dilation: int, padding: str | tuple[int, int]) -> WindowAxis:
+def window_axis(size: int, taps: int, stride: int, dilation: int, padding: str | tuple[int, int]) -> WindowAxis:
     for role, value in (("filter size", taps), ("stride", stride), ("dilation", dilation)):
         require(0 < value <= WINDOW_LIMIT, f"the {role} must be from 1 to {WINDOW_LIMIT}, not {value}")
     span = (taps - 1) * dilation + 1
