@@ -115,3 +115,13 @@ def test_choices_with_scales_of_their_own(op):
     mask = np.arange(30) % 3 == 0
     model.add(op, [mask, x, y], dtype="int16", scale=2e-4)
     assert_follows(model, lambda x, y: np.where(mask, x, y))
+
+
+@pytest.mark.parametrize(
+    ("op", "function"), [("SQRT", np.sqrt), ("FLOOR", np.floor), ("CEIL", np.ceil), ("ROUND", np.rint)]
+)
+def test_int16_functions_that_cannot_be_interpolated(op, function):
+    model = ModelBuilder()
+    magnitudes = model.add("ABS", [model.input((2000,), "int16", 2**-12)])
+    model.add(op, [magnitudes], shape=magnitudes.shape)
+    assert_follows(model, lambda x: function(np.abs(x)))

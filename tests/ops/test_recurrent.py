@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kernlet
-from kernlet.graph import Quantization, Tensor
+from kernlet.graph import Node, Quantization, Tensor
 from kernlet.sources import kernel_names
 from support.checks import assert_correct, assert_matches_oracle, assert_same, kernels_of, samples_for
 from support.cores import assert_same_on_core
@@ -206,3 +206,19 @@ def test_weights_that_cannot_pair_and_sums_past_32_bits_take_the_general_steps(p
     graph = lstm_model("int8", (1, 2, 5), 3)
     graph.nodes[0].input(position).data[:] = value
     assert "lstm_s8" not in kernels_of(assert_correct(graph))
+
+
+def test_float16_weights_leave_an_lstm_its_state():
+    """The converter puts the state's zeros behind a DEQUANTIZE too."""
+    plain, halved = (lstm_model("float32", (1, 3, 4), 5) for _ in range(2))
+    layer = halved.nodes[0]
+    for position, (tensor, twin) in enumerate(zip(layer.operands, plain.nodes[0].operands, strict=True)):
+        if position and tensor:
+            stored = np.zeros(tensor.shape, np.float16) if tensor.is_variable else tensor.data.astype(np.float16)
+            twin.data = None if twin.is_variable else stored.astype(np.float32)
+            layer.operands[position] = tensor.derive(data=None, is_variable=False)
+            halved.nodes.insert(0, Node("DEQUANTIZE", [Tensor.constant("half", stored)], [layer.operands[position]]))
+    samples, reference = mild_samples(plain), kernlet.Reference(plain)
+    simulator = kernlet.Simulator(assert_correct(halved, samples))
+    for sample in samples:
+        np.testing.assert_allclose(simulator.run(*sample), reference.run(*sample), atol=1e-6)

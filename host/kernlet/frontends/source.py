@@ -10,6 +10,7 @@ from kernlet.files import PathLike, read_file
 from kernlet.frontends.flatbuffer_reader import read_flatbuffer
 from kernlet.frontends.flatbuffer_schema import CIRCLE, TFLITE
 from kernlet.frontends.flatbuffer_writer import write_flatbuffer
+from kernlet.frontends.frozen_state import restore_state
 from kernlet.frontends.graphdef_reader import read_graphdef
 from kernlet.frontends.list_updates import restore_list_updates
 from kernlet.frontends.loose_constants import conform_constants
@@ -46,6 +47,7 @@ def parse_graph(source: Source, input_shapes: Mapping[str, Shape]) -> Graph:
     read = read_flatbuffer if source.data[4:8] in (TFLITE, CIRCLE) else read_graphdef
     if (graph := read(source.data, source.name)) is None:
         raise ModelError(f"{source.name} is not a TFLite or Circle model: it starts with {source.data[:8]!r}")
+    restore_state(graph)
     restore_list_updates(graph)
     note_known_bounds(graph)
     conform_constants(graph)

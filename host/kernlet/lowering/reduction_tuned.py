@@ -43,7 +43,7 @@ def _is_narrow_sum(builder: Builder, node: Node) -> bool:
     return _scales_in_a_word(node, count_of(node))
 
 
-@lowers("SUM", "MEAN", kernels=("sum_8", "sum_16"), when=_is_narrow_sum)
+@lowers("SUM", "MEAN", kernels=("sum_8", "sum_8_columns", "sum_16"), when=_is_narrow_sum)
 def lower_narrow_sum(builder: Builder, node: Node) -> None:
     source = node.input()
     flip = 0x80 if source.dtype == np.int8 else 0

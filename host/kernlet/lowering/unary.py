@@ -16,7 +16,8 @@ from kernlet.ops.rectifiers import CLAMPS, clamp_range, gains_of, slopes_of
 
 _SIGMOIDS = ("LOGISTIC", "TANH")
 _OTHER_ACTIVATIONS = ("ELU", "EXP", "GELU", "HARD_SWISH")
-_MATH = ("CEIL", "COS", "FLOOR", "LOG", "ROUND", "SIN", "SQRT")
+_SMOOTH_MATH = ("COS", "LOG", "SIN")
+_OTHER_MATH = ("ABS", "CEIL", "FLOOR", "ROUND", "RSQRT", "SQRT")
 
 
 def _is_float32(_: Builder, node: Node) -> bool:
@@ -40,7 +41,7 @@ def lower_float_activation(builder: Builder, node: Node) -> None:
     _emit(builder, "activation_f32", node, function=getattr(lib, f"KL_ACTIVATION_{function_name(node)}"))
 
 
-@lowers(*_MATH, "ABS", "RSQRT", kernels=("math_f32",), when=_is_float32, priority=1)
+@lowers(*_SMOOTH_MATH, *_OTHER_MATH, kernels=("math_f32",), when=_is_float32, priority=1)
 def lower_float_math(builder: Builder, node: Node) -> None:
     _emit(builder, "math_f32", node, function=getattr(lib, f"KL_MATH_{node.op}"))
 
@@ -81,7 +82,7 @@ def lower_quantized_rectifier(builder: Builder, node: Node) -> None:
 
 
 @lowers(*_SIGMOIDS, kernels=("sigmoid_s16", "interpolate_s16"), when=_is_int16)
-@lowers(*_OTHER_ACTIVATIONS, *_MATH, "SQUARE", kernels=("interpolate_s16",), when=_is_int16)
+@lowers(*_OTHER_ACTIVATIONS, *_SMOOTH_MATH, "SQUARE", kernels=("interpolate_s16",), when=_is_int16)
 def lower_int16_curve(builder: Builder, node: Node) -> None:
     if node.op in _SIGMOIDS and (scaling := sigmoid_scaling(node)):
         table, (multiplier, shift) = builder.constant(sigmoid_table().astype(np.uint16)), scaling

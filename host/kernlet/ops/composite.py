@@ -23,7 +23,9 @@ class Composite(Operator):
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         known = [tensor and tensor.derive(data=value) for tensor, value in zip(node.operands, values, strict=True)]
-        return [result.value for result in self.expand(Node(node.op, known, node.outputs, node.options), Composer(fold))]
+        return [
+            result.value for result in self.expand(Node(node.op, known, node.outputs, node.options), Composer(fold))
+        ]
 
 
 def fold(node: Node) -> None:

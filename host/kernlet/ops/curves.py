@@ -65,7 +65,7 @@ def knots_of(node: Node) -> Array:
     return stored_as(table, target)
 
 
-@defines("CEIL", "COS", "ELU", "EXP", "FLOOR", "GELU", "LOG", "ROUND", "SIN", "SQRT")
+@defines("COS", "ELU", "EXP", "GELU", "LOG", "SIN")
 class Curve(Elementwise):
     types: ClassVar[tuple[str, ...]] = ("float32", *QUANTIZED)
 
@@ -83,6 +83,13 @@ class Curve(Elementwise):
             return fixed_functions.interpolate(knots_of(node), stored).astype(np.int16)
         real = _in_float32(node, np.asarray(np.float32(source.scale) * centered(stored, source).astype(np.float32)))
         return stored_as(np.nan_to_num(round_half_away(real * (1 / np.float32(target.scale)))), target)
+
+
+@defines("CEIL", "FLOOR", "ROUND", "SQRT")
+class Abrupt(Curve):
+    """A jump or an infinite slope cannot be interpolated, so int16 is left to go through float32."""
+
+    types = ("float32", "int8", "uint8")
 
 
 @defines("SQUARE")
