@@ -20,8 +20,10 @@ _CORES = {
     "cortex-m7": ("-mcpu=cortex-m7 -mfloat-abi=hard -mfpu=fpv5-sp-d16", "cortex_m7+fp_armv8d16sp"),
     "cortex-m33": ("-mcpu=cortex-m33 -mfloat-abi=hard -mfpu=fpv5-sp-d16", "cortex_m33+dsp+fp_armv8d16sp"),
     "cortex-m55": ("-mcpu=cortex-m55 -mfloat-abi=hard", "cortex_m55+mve_fp"),
-    "rv32imc": ("-march=rv32imc -mabi=ilp32", "generic_rv32+m+c"),
+    "rv32imc": ("-march=rv32imc -mabi=ilp32", "generic_rv32+m+c+relax"),
 }
+# Left alone, Zig turns UBSan on at -O0. Unlike GCC, it also keeps a frame pointer and unrolls loops, which costs flash.
+_ZIG_FLAGS = ("-fno-sanitize=undefined", "-fomit-frame-pointer", "-fno-unroll-loops")
 _ARM_GCC = ("arm-none-eabi-gcc",)
 _RISCV_GCC = ("riscv64-unknown-elf-gcc", "riscv32-unknown-elf-gcc", "riscv-none-elf-gcc")
 
@@ -45,8 +47,7 @@ def find_toolchain(cpu: str, compiler: str | None = None) -> Toolchain:
     if compiler != "gcc" and (zig := _find_zig()):
         abi = "eabihf" if "-mfloat-abi=hard" in gcc_flags else "eabi"
         zig_target = f"thumb-freestanding-{abi}" if is_arm else "riscv32-freestanding-none"
-        # Left alone, Zig turns UBSan on at -O0.
-        return Toolchain((zig, "cc"), ("-target", zig_target, f"-mcpu={zig_cpu}", "-fno-sanitize=undefined"), ())
+        return Toolchain((zig, "cc"), ("-target", zig_target, f"-mcpu={zig_cpu}", *_ZIG_FLAGS), ())
     remedies = {"gcc": f"put {names[0]} on the PATH", "clang": "run `pip install 'kernlet[emulator]'`"}
     advice = remedies[compiler] if compiler else f"{remedies['clang']}, or {remedies['gcc']}"
     raise ToolError(f"there is no compiler for {cpu}: {advice}")
