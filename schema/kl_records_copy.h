@@ -9,7 +9,8 @@ enum {
     KL_KERNEL_FILL = 0x0101,
     KL_KERNEL_STRIDED_COPY = 0x0102,
     KL_KERNEL_TRANSPOSE = 0x0103,
-    KL_KERNEL_INDEXED_COPY = 0x0104
+    KL_KERNEL_INDEXED_COPY = 0x0104,
+    KL_KERNEL_TRANSPOSE_BYTES = 0x0105
 };
 
 enum {
@@ -54,6 +55,7 @@ KL_ASSERT_SIZE(kl_strided_copy_record, 20);
  * columns of a matrix: columns are adjacent in the input, and rows in the output. There are at least KL_TILE_SIDE of
  * each, except that one of the two may be KL_WOVEN_PLANES bytes that have no gap after them. */
 typedef kl_strided_copy_record kl_transpose_record;
+typedef kl_transpose_record kl_transpose_bytes_record; /* of bytes, and not woven */
 
 /* How one entry of a tuple of indices moves a block. */
 typedef struct {

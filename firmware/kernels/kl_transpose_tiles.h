@@ -33,4 +33,30 @@ kl_tile_mover kl_transpose_32_portable, KL_TILES(transpose_32);
 kl_tile_mover kl_weave_portable, KL_TILES(weave);
 kl_tile_mover kl_unweave_portable, KL_TILES(unweave);
 
+/* Lines of tiles run along the longer side. Where a side is no multiple of the tile's, the last tile overlaps the
+ * one before it, so that no edge needs a slower loop. */
+KL_INLINE void kl_transpose_matrix(uint8_t *output, const uint8_t *input, const kl_copy_axis *axes,
+                                   kl_tile_mover *move) {
+    const kl_copy_axis *rows = axes, *columns = axes + 1;
+    const kl_copy_axis along = rows->count > columns->count ? *rows : *columns;
+    const kl_copy_axis across = rows->count > columns->count ? *columns : *rows;
+    const kl_tile_line line = {rows->input_stride, columns->output_stride,
+                               (int32_t)((uint32_t)along.input_stride * KL_TILE_SIDE),
+                               (int32_t)((uint32_t)along.output_stride * KL_TILE_SIDE)};
+    const int32_t last_tile = (int32_t)along.count - KL_TILE_SIDE;
+    for (int32_t left = (int32_t)across.count - KL_TILE_SIDE;;) {
+        move(output, input, &line, along.count / KL_TILE_SIDE);
+        if (along.count % KL_TILE_SIDE) {
+            move(output + last_tile * along.output_stride, input + last_tile * along.input_stride, &line, 1);
+        }
+        if (left <= 0) return;
+        const int32_t advance = left < KL_TILE_SIDE ? left : KL_TILE_SIDE;
+        input += advance * across.input_stride;
+        output += advance * across.output_stride;
+        left -= advance;
+    }
+}
+
+bool kl_transpose_is_sound(const kl_model *model, const kl_transpose_record *copy);
+
 #endif

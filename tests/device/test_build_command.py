@@ -52,6 +52,11 @@ def test_build_writes_an_elf_a_hex_and_a_manifest(built):
     }
 
 
+def test_a_model_suits_its_own_manifest(cli, built):
+    assert cli("compile", DIGITS, "--for", MANIFEST, "-o", "model.bin").status == 0
+    assert Path("model.bin").read_bytes() == kernlet.compile(DIGITS, board="microbit").payload
+
+
 def test_all_kernels(cli):
     assert cli("build", DIGITS, "--board", "microbit", "--all-kernels").status == 0
     assert list(read_manifest(MANIFEST).kernels) == sources.kernel_names()

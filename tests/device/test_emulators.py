@@ -82,7 +82,7 @@ def test_the_cores_for_tests_catch_an_unaligned_access(cpu, monkeypatch):
     monkeypatch.setattr(cores, "BuildOptions", lambda *_, **__: with_kernel("transpose", load))
     with pytest.raises((DeviceError, AssertionError), match=r"faulted in step 0|an unaligned access at"):  # noqa: SIM117
         with cores.open_core(kernlet.compile(transposer(), cpu=cpu), cpu) as device:
-            device.run(np.zeros((5, 7), np.int8))
+            device.run(np.zeros((5, 7), np.int16))
 
 
 def add_then_transpose():
@@ -105,7 +105,7 @@ def test_a_stack_overflow_is_a_fault(board, emulator):
     build = with_kernel("transpose", "volatile uint8_t deep[4000]; deep[0] = 1; (void)deep[0];")
     with open_device(transposer(), board, emulator, build=build) as device:  # noqa: SIM117
         with pytest.raises(DeviceError, match=r"faulted in step 0 \(transpose\)"):
-            device.run(np.ones((5, 7), np.int8))
+            device.run(np.ones((5, 7), np.int16))
 
 
 @pytest.mark.parametrize("emulator", ["unicorn", "qemu"])
@@ -113,7 +113,7 @@ def test_a_kernel_that_never_ends_is_given_up_on(emulator, request):
     with open_device(transposer(), "mps2_an386", emulator, build=with_kernel("transpose", "for (;;) {}")) as device:
         request.getfixturevalue("impatient")
         with pytest.raises(DeviceError, match="no answer from mps2_an386 in"):
-            device.run(np.ones((5, 7), np.int8))
+            device.run(np.ones((5, 7), np.int16))
 
 
 @pytest.mark.parametrize(("board", "emulator"), EMULATORS)
@@ -123,7 +123,7 @@ def test_instructions_and_stack_are_measured_exactly(board, emulator):
         with open_device(transposer(), board, emulator, measure=True, build=with_kernel("transpose", body)) as device:
             costs = set()
             for _ in range(5):
-                device.run(np.ones((5, 7), np.int8))
+                device.run(np.ones((5, 7), np.int16))
                 costs.add(device.last_cost)
             (cost,) = costs
             assert cost.unit == "instructions"

@@ -53,10 +53,11 @@ def test_every_board_builds_without_a_warning_into_a_hex_that_boots(board, compi
 
 
 @each_board
-def test_the_agent_and_runtime_for_the_example_take_under_16_kb_and_no_heap(board):
-    need_compiler(board, "gcc")
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_the_agent_and_runtime_for_the_example_take_under_16_kb_and_no_heap(board, compiler):
+    need_compiler(board, compiler)
     image = kernlet.compile(DIGITS, board=board)
-    code = build_firmware(image, board, BuildOptions("gcc")).code
+    code = build_firmware(image, board, BuildOptions(compiler)).code
     assert code.flash_bytes < 16 * 1024
     assert not {"malloc", "_malloc_r", "free", "sbrk", "_sbrk"} & set(code.symbols)
 

@@ -32,7 +32,7 @@ def test_any_transpose_is_numpys(data, dtype, rank):
     [
         ((2, 3), (0, 1), "int8", []),
         ((1, 5, 1, 7), (2, 1, 3, 0), "float32", []),
-        ((127, 129), (1, 0), "int8", ["transpose"]),
+        ((127, 129), (1, 0), "int8", ["transpose_bytes"]),
         ((1, 3, 9, 9), (0, 2, 3, 1), "int8", ["transpose"]),
         ((1, 9, 9, 3), (0, 3, 1, 2), "uint8", ["transpose"]),
         ((5, 6, 4), (1, 0, 2), "int8", ["transpose"]),
@@ -54,4 +54,4 @@ def test_firmware_without_the_transpose_kernel_copies_instead():
 def test_every_loop_in_the_simulator():
     graph = movements()
     image = assert_correct(graph, samples_for(graph)[:1])
-    assert set(kernels_of(image)) == {"copy", "fill", "indexed_copy", "strided_copy", "transpose"}
+    assert set(kernels_of(image)) == {"copy", "fill", "indexed_copy", "strided_copy", "transpose", "transpose_bytes"}

@@ -43,7 +43,7 @@ def transposed(model, tensor, *permutations):
 
 
 def transposing_steps(image):
-    return [step for step in image.step_map.steps if step.kernel in ("transpose", "strided_copy")]
+    return [step for step in image.step_map.steps if step.kernel in ("transpose", "transpose_bytes", "strided_copy")]
 
 
 def test_consecutive_transposes_are_joined():

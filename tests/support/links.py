@@ -26,9 +26,9 @@ def adder(seed=0, size=64):
     return model.finish()
 
 
-def transposer(rows=5, columns=7):
+def transposer():
     model = ModelBuilder()
-    model.add("TRANSPOSE", [model.input([rows, columns], "int8"), [1, 0]])
+    model.add("TRANSPOSE", [model.input([5, 7], "int16"), [1, 0]])
     return model.finish()
 
 

@@ -112,8 +112,11 @@ def _reached(region: Region, offset: int, run_bytes: int, spans: Sequence[int]) 
 
 def _fastest(builder: Builder, walk: Walk, starts: int) -> tuple[str, Walk]:
     """The kernel for a walk, and the order of axes that suits it."""
-    if builder.offers("transpose") and (plane := _transposed_plane(walk, starts)):
-        return "transpose", walk.starting_with(*plane)
+    if plane := _transposed_plane(walk, starts):
+        is_plain = walk.run_bytes == 1 and all(axis.size >= lib.KL_TILE_SIDE for axis in plane)
+        kernel = "transpose_bytes" if is_plain and builder.offers("transpose_bytes") else "transpose"
+        if builder.offers(kernel):
+            return kernel, walk.starting_with(*plane)
     if walk.axes[0].size < _SHORT_AXIS:
         walk = walk.starting_with(max(walk.axes, key=lambda axis: axis.size))
     return "strided_copy", walk

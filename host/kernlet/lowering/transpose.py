@@ -7,6 +7,6 @@ from kernlet.lowering.views import View, produce
 from kernlet.ops.transpose import permutation_of
 
 
-@lowers("TRANSPOSE", kernels=("transpose", "strided_copy"))
+@lowers("TRANSPOSE", kernels=("transpose_bytes", "transpose", "strided_copy"))
 def lower_transpose(builder: Builder, node: Node) -> None:
     produce(builder, node.output, View.of(builder, node.input()).permuted(permutation_of(node)))
