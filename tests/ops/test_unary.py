@@ -203,3 +203,13 @@ def test_refusals(op, source, options, message):
     with pytest.raises(Refusal) as refusal:
         cases.add(op, [cases.input((2,), source)], **options)
     assert str(refusal.value) == message
+
+
+@pytest.mark.parametrize("op", [*CURVES, "RELU", "CAST", "SOFTMAX", "LOG_SOFTMAX"])
+def test_a_few_values_alone(op):
+    """A model this small is also a seed for the fuzzers."""
+    for dtype in ("float32", "int16")[: 2 if op in ("EXP", "RSQRT", "TANH", "RELU") else 1]:
+        cases = Cases()
+        x = cases.plain((2, 3)) if dtype == "float32" else cases.given([0, 1, 32767], dtype, scale=1e-4)
+        cases.add(op, [x], **{"CAST": {"dtype": "int16"}, "SOFTMAX": {"beta": 1.0}}.get(op, {}))
+        cases.check()
