@@ -111,6 +111,10 @@ class Tensor:
         return int(self.quantization.zero_points[0]) if self.quantization else 0
 
     @property
+    def has_channel_scales(self) -> bool:
+        return self.quantization is not None and self.quantization.per_channel
+
+    @property
     def zero(self) -> Array:
         """The stored element that stands for a real 0."""
         return np.array(self.zero_point if self.dtype.kind in "iu" else 0).astype(self.dtype)

@@ -4,7 +4,7 @@ import pytest
 import kernlet
 from kernlet import limits
 from kernlet.frontends.flatbuffer_reader import read_flatbuffer
-from kernlet.frontends.flatbuffer_schema import CIRCLE, TFLITE, table
+from kernlet.frontends.flatbuffer_schema import CIRCLE, TFLITE
 from kernlet.frontends.flatbuffer_writer import write_flatbuffer
 from support.checks import assert_correct, assert_matches_oracle
 from support.models import ModelBuilder, edited, to_tflite
@@ -101,7 +101,6 @@ def tensor(model, index):
         (lambda m: setattr(tensor(m, 1), "shape", [4]), '"constant" is int32[4], but has 12 bytes of data'),
         (lambda m: setattr(tensor(m, 1), "buffer", 9), "a tensor names buffer 9, but there are 2"),
         (lambda m: setattr(tensor(m, 1), "buffer", 0), '"constant" is used before anything writes it'),
-        (lambda m: setattr(tensor(m, 1), "sparsity", table("SparsityParameters")()), '"constant" is sparse'),
         (lambda m: setattr(m.subgraphs[0].operators[0], "inputs", [0, 7]), "it names tensor 7, but there are 3"),
         (lambda m: setattr(m.subgraphs[0].operators[0], "inputs", [0, -1]), "operand 1 is missing"),
         (lambda m: setattr(m.subgraphs[0].operators[0], "outputs", [0]), '"x0" is written twice'),

@@ -125,3 +125,12 @@ def test_int16_functions_that_cannot_be_interpolated(op, function):
     magnitudes = model.add("ABS", [model.input((2000,), "int16", 2**-12)])
     model.add(op, [magnitudes], shape=magnitudes.shape)
     assert_follows(model, lambda x: function(np.abs(x)))
+
+
+def test_weights_that_training_left_to_be_quantised_by_channel():
+    model, scales = ModelBuilder(), np.array([[0.01], [0.02], [0.1]], np.float32)
+    weights = model.random((3, 4))
+    stored = model.add("QUANTIZE", [weights], dtype="int8", scale=scales.ravel(), zero_point=[0, 9, 0], shape=(3, 4))
+    rounded = model.add("DEQUANTIZE", [stored], dtype="float32", shape=(3, 4))
+    model.add("FULLY_CONNECTED", [model.input((2, 4)), rounded])
+    assert_follows(model, lambda x: x @ (np.round(weights.value / scales) * scales).T)

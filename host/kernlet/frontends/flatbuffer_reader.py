@@ -9,7 +9,9 @@ from circle_schema import circle
 from kernlet import limits
 from kernlet.errors import ModelError
 from kernlet.frontends import flatbuffer_schema as schema
-from kernlet.frontends.flatbuffer_tensors import read_tensor, text, vector
+from kernlet.frontends.flatbuffer_schema import vector
+from kernlet.frontends.flatbuffer_tensors import read_tensor, text
+from kernlet.frontends.stored_weights import settle_weights
 from kernlet.graph import Graph, Node, Tensor
 
 # How the bindings report an offset or a length that points outside the file.
@@ -69,6 +71,7 @@ class _Reader:
         inputs, outputs = (self._tensors(stored, field, tensors) for field in ("Inputs", "Outputs"))
         graph = Graph(text(stored.Name()), nodes, inputs, outputs)
         _check_order(graph)
+        settle_weights(graph)
         return graph, tensors
 
     def _tensor(self, stored: Any) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from circle_schema import circle
 
-from kernlet.graph import RESOURCE
+from kernlet.graph import RESOURCE, Array
 
 TFLITE, CIRCLE = b"TFL3", b"CIR0"
 EXTENDED_OPERATOR_CODE = 127  # in the old 8-bit field, says that the code is in the 32-bit one
@@ -21,6 +21,11 @@ def enumeration(name: str) -> dict[int, str]:
 def table(name: str) -> Any:
     """The class that holds a whole table as Python values."""
     return getattr(getattr(circle, name), f"{name}T")
+
+
+def vector(stored: Any, field: str) -> Array:
+    """The bindings give 0 for a vector that is absent."""
+    return np.asarray(getattr(stored, f"{field}AsNumpy")()) if getattr(stored, f"{field}Length")() else np.zeros(0, int)
 
 
 def option_name(attribute: str) -> str:

@@ -6,7 +6,8 @@ import numpy as np
 
 from kernlet import limits
 from kernlet.errors import ModelError
-from kernlet.frontends.flatbuffer_schema import CIRCLE, DTYPES, TYPE_NAMES
+from kernlet.frontends.flatbuffer_schema import CIRCLE, DTYPES, TYPE_NAMES, vector
+from kernlet.frontends.flatbuffer_sparsity import stored_positions
 from kernlet.graph import Array, Quantization, Tensor
 
 _LONGEST_NAME = 200
@@ -15,11 +16,6 @@ _LONGEST_NAME = 200
 def text(stored: bytes | None) -> str:
     """Names are only ever shown, so a long one keeps its end, which tells layers apart."""
     return (stored or b"")[-_LONGEST_NAME:].decode(errors="replace")
-
-
-def vector(stored: Any, field: str) -> Array:
-    """The bindings give 0 for a vector that is absent."""
-    return np.asarray(getattr(stored, f"{field}AsNumpy")()) if getattr(stored, f"{field}Length")() else np.zeros(0, int)
 
 
 def read_tensor(stored: Any, model: Any, file: bytes, identifier: bytes) -> Tensor:
@@ -32,10 +28,10 @@ def read_tensor(stored: Any, model: Any, file: bytes, identifier: bytes) -> Tens
     contents = _contents(stored.Buffer(), model, file)
     if type_name not in DTYPES:
         tensor.defect = f"is of type {type_name.lower()}, which kernlet does not have"
-    elif stored.Sparsity():
-        tensor.defect = "is sparse; convert the model without sparsity"
     elif stored.CompressionType():  # TFLite keeps its external buffer in this slot
         tensor.defect = "is compressed" if identifier == CIRCLE else "has its data in another file"
+    elif stored.Sparsity() and not tensor.is_variable:
+        tensor.data = _sparse_values(contents, tensor, stored.Sparsity())
     elif len(contents) and not tensor.is_variable:
         tensor.data = _values(contents, tensor)
     elif tensor.is_4bit:
@@ -68,6 +64,14 @@ def _values(contents: Array, tensor: Tensor) -> Array:
     return np.asarray(values.reshape(tensor.shape))
 
 
+def _sparse_values(contents: Array, tensor: Tensor, sparsity: Any) -> Array:
+    if min(tensor.shape, default=0) <= 0 or tensor.size * np.dtype(np.int64).itemsize > limits.TENSOR_BYTES:
+        raise ModelError(f'"{tensor.name}" is sparse, and {tensor} is empty or too large to unpack')
+    positions, dense = stored_positions(sparsity, tensor), np.zeros(tensor.shape, tensor.dtype)
+    dense.flat[positions] = _values(contents.view(np.uint8), tensor.derive(shape=positions.shape))
+    return dense
+
+
 def _read_quantization(parameters: Any, tensor: Tensor) -> None:
     scales, zero_points = vector(parameters, "Scale"), vector(parameters, "ZeroPoint")
     bounds = np.iinfo(tensor.dtype)
@@ -81,8 +85,8 @@ def _read_quantization(parameters: Any, tensor: Tensor) -> None:
         tensor.defect = f"has {len(scales)} scales but {len(zero_points)} zero points"
     elif ((zero_points < bounds.min) | (zero_points > bounds.max)).any():
         tensor.defect = f"has a zero point outside the range of {tensor.dtype.name}"
-    elif len(scales) > 1 and (tensor.data is None or len(scales) not in tensor.shape):
-        tensor.defect = f"has {len(scales)} scales, which needs a constant with an axis of that size"
+    elif len(scales) > 1 and len(scales) not in tensor.shape:
+        tensor.defect = f"has {len(scales)} scales, but no axis of that size"
     else:
         axis = parameters.QuantizedDimension()
         if len(scales) == 1:

@@ -30,11 +30,7 @@ def conform_constants(model: Graph) -> None:
 
 
 def _has_one_scale(tensor: Tensor) -> bool:
-    return is_quantized(tensor) and tensor.scale > 0 and not _has_several_scales(tensor)
-
-
-def _has_several_scales(tensor: Tensor) -> bool:
-    return tensor.quantization is not None and tensor.quantization.per_channel
+    return is_quantized(tensor) and tensor.scale > 0 and not tensor.has_channel_scales
 
 
 def _constant(node: Node, position: int) -> Tensor | None:
@@ -47,7 +43,7 @@ def _replace(node: Node, position: int, data: Array, quantization: Quantization 
 
 
 def _is_scaled_by_zero(tensor: Tensor | None) -> bool:
-    return bool(tensor and is_quantized(tensor) and not _has_several_scales(tensor) and tensor.scale == 0)
+    return bool(tensor and is_quantized(tensor) and not tensor.has_channel_scales and tensor.scale == 0)
 
 
 def _fills_with_zeros(node: Node) -> bool:
@@ -81,7 +77,7 @@ def _narrow_filler(node: Node) -> None:
 
 def _share_scale_of_slopes(node: Node) -> None:
     """tico gives each slope a scale of its own. In 16 bits, one scale serves them all."""
-    if (slopes := _constant(node, 1)) and _has_several_scales(slopes):
+    if (slopes := _constant(node, 1)) and slopes.has_channel_scales:
         real, steps = dequantize(slopes.value, slopes), np.iinfo(np.int16).max
         if (scale := np.abs(real).max() / steps or 1.0) <= np.finfo(np.float32).max:
             _replace(node, 1, round_half_away(real / scale).astype(np.int16), Quantization.of(scale))

@@ -2,10 +2,14 @@
 
 from typing import ClassVar
 
+import numpy as np
+
 from kernlet.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import Operator, Values, require
 from kernlet.ops.composing import Composer
 from kernlet.ops.inference import evaluate_constant
+
+TRUTH = Tensor("truth", np.dtype(np.bool_), ())  # what the result of a comparison is like
 
 
 class Composite(Operator):

@@ -6,17 +6,16 @@ from kernlet import limits
 from kernlet.graph import Node, Tensor
 from kernlet.ops.base import QUANTIZED, defines, require, require_type, resolve_axis, single_integer
 from kernlet.ops.composing import Composer
-from kernlet.ops.composite import Composite
+from kernlet.ops.composite import TRUTH, Composite
 
 _MOST_RANKED = 256  # each takes three steps
-_TRUTH = Tensor("truth", np.dtype(np.bool_), ())
 
 
 def _marks(compose: Composer, indices: Tensor, depth: int, axis: int) -> Tensor:
     """For indices with one entry along the axis: `depth` entries there, of which the one that it names is true."""
     require(0 <= depth * indices.dtype.itemsize <= limits.TENSOR_BYTES, f"it cannot have a depth of {depth:,}")
     positions = np.arange(depth, dtype=indices.dtype).reshape(depth, *[1] * (indices.rank - 1 - axis))
-    return compose("EQUAL", indices, positions, like=_TRUTH)
+    return compose("EQUAL", indices, positions, like=TRUTH)
 
 
 @defines("ONE_HOT")

@@ -5,7 +5,7 @@ import numpy as np
 from kernlet.graph import Node, Tensor
 from kernlet.ops.base import FLOATS, defines
 from kernlet.ops.composing import Composer
-from kernlet.ops.composite import Composite
+from kernlet.ops.composite import TRUTH, Composite
 
 
 @defines("SIGN")
@@ -15,6 +15,6 @@ class Sign(Composite):
     note = "NaN gives 0."
 
     def expand(self, node: Node, compose: Composer) -> list[Tensor]:
-        source, truth = node.input(), Tensor("truth", np.dtype(np.bool_), ())
-        sides = (compose(op, source, np.zeros((), source.dtype), like=truth) for op in ("GREATER", "LESS"))
+        source = node.input()
+        sides = (compose(op, source, np.zeros((), source.dtype), like=TRUTH) for op in ("GREATER", "LESS"))
         return [compose("SUB", *(compose("CAST", side, like=source) for side in sides))]
