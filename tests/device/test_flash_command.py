@@ -218,6 +218,7 @@ def test_a_model_that_does_not_fit_is_refused_before_anything_is_written(cli, op
         (["--board", "mps2_an386"], "mps2_an386 cannot be flashed: its file has no [flashing]"),
         (["--board", "nucleo_f411re", "--tool", "pyocd"], "nucleo_f411re is flashed with openocd, not 'pyocd'"),
         (["--board", "nucleo_f411re", "--probe", "1; exit"], "--probe takes a probe's serial number"),
+        (["--board", "netduinoplus2", "--model-only", "--dry-run"], "has no spare slot that old.tflite fits"),
         (["--board", "microbit", "--model-only", "--all-kernels"], "--model-only keeps the firmware"),
         (["--board", "microbit", "--model-only", "--port", "absent"], "cannot open absent: there is no such port"),
     ],

@@ -11,10 +11,11 @@ from kernlet.cli.arguments import InputShapes, MaxIterations, ModelPath, Optimiz
 from kernlet.cli.build import AllKernels, RequiredBoard, build_and_report
 from kernlet.cli.console import print_line, print_problem, progress_bar
 from kernlet.device.boards import Board, find_board
+from kernlet.device.firmware import plan_slots
 from kernlet.device.flashers import choose_flasher
 from kernlet.device.link import open_port
 from kernlet.device.update import update_model
-from kernlet.errors import ToolError, UsageError
+from kernlet.errors import DeviceError, ToolError, UsageError
 from kernlet.image.image import Image
 
 
@@ -63,7 +64,10 @@ def flash_command(
 def _update(image: Image, board: Board, port: str | None, dry_run: bool) -> None:
     name = image.source.name
     if dry_run:
+        # Only the board knows its firmware's size, so this refuses just what no firmware could take.
         board.require_fit(image, firmware_bytes=0)
+        if not plan_slots(board, 0, len(image.payload)).second:
+            raise DeviceError(f"{board.name} has no spare slot that {name} fits: flash without --model-only")
         line = port or f"the serial port of the {board.name}"
         print_line(
             f"would send {name}, {len(image.payload):,} bytes, over {line} into the spare slot, and switch to it"

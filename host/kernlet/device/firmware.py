@@ -94,7 +94,7 @@ def build_firmware(image: Image, board: Board, options: BuildOptions | None = No
     # The slots' addresses are data, so the size that the first link finds holds for the second.
     code_bytes = linker.link(Slots(board.flash.end, 0, 0)).flash_bytes
     board.require_fit(image, code_bytes)
-    slots = _plan_slots(board, code_bytes, len(image.payload))
+    slots = plan_slots(board, code_bytes, len(image.payload))
     return Firmware(board, kernels, slots, linker.link(slots), slot_contents(image), linker)
 
 
@@ -114,7 +114,7 @@ def board_macros(board: Board) -> list[str]:
     return [f"-D{name}={value}" for name, value in facts.items()]
 
 
-def _plan_slots(board: Board, code_bytes: int, payload_bytes: int) -> Slots:
+def plan_slots(board: Board, code_bytes: int, payload_bytes: int) -> Slots:
     """The two largest slots that whole pages allow or, if the payload is too large for those, one."""
     first, end = board.first_slot(code_bytes), board.flash.end
     size, second = max(((min(page - first, end - page), page) for page in board.flash.page_starts()), default=(0, 0))
