@@ -46,6 +46,7 @@ packages: build
 
 docs: build
 	$(TOOL) tools/operator_table.py
+	$(TOOL) tools/performance_chart.py
 
 fixtures: build
 	$(TOOL) tools/record_fixtures.py

@@ -1,5 +1,7 @@
 """Fuzzes the loader with every kernel, and the agent, with libFuzzer under ASan and UBSan. Needs clang.
 
+The target `cores` runs forged steps through the tuned loops instead, on emulated cores under memory protection.
+
 It starts from the images that `make test` leaves in build/seeds. A finding is written to build/findings;
 once it is mended, move it to tests/firmware/findings, where a test replays it.
 """
@@ -13,6 +15,7 @@ from collections.abc import Iterator
 from seed_images import BUILD, smallest_for_each_kernel
 
 from kernlet.native import lib, pack
+from support.guarded import GUARDED_CPUS, run_guarded
 from support.sanitizer import fuzz_target
 
 SEEDS_PER_KERNEL = 12
@@ -52,14 +55,27 @@ def fuzz(target: str, seeds: list[bytes], limit: str, seed: int) -> int:
     return subprocess.run(command, check=False).returncode
 
 
+def fuzz_cores(payloads: list[bytes], forgeries: int, seed: int) -> int:
+    for cpu in GUARDED_CPUS:
+        accepted = run_guarded(cpu, payloads, forgeries, seed, seconds=3600)
+        print(
+            f"{cpu}: {accepted:,} of {forgeries * len(payloads):,} forged steps were accepted, and ran cleanly",
+            flush=True,
+        )
+    return 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("target", choices=("loader", "agent"))
+    parser.add_argument("target", choices=("loader", "agent", "cores"))
     parser.add_argument("--seconds", type=int, help="run for so long, instead of for --runs inputs")
     parser.add_argument("--runs", type=int, default=50_000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    seeds = seed_payloads() if arguments.target == "loader" else list(conversations(seed_payloads()))
+    payloads = seed_payloads()
+    if arguments.target == "cores":
+        return fuzz_cores(payloads, arguments.runs // len(payloads), arguments.seed)
+    seeds = payloads if arguments.target == "loader" else list(conversations(payloads))
     limit = f"-max_total_time={arguments.seconds}" if arguments.seconds else f"-runs={arguments.runs}"
     return fuzz(arguments.target, seeds, limit, arguments.seed)
 

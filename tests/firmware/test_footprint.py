@@ -7,41 +7,25 @@ import pytest
 
 import kernlet
 from kernlet import sources
-from kernlet.device.boards import BOARDS_FOLDER
-from kernlet.device.build_cache import compile_objects, generated_file, link
-from kernlet.device.toolchains import find_toolchain
+from kernlet.device.build_cache import generated_file
 from support.cores import BOARD_OF_CORE, open_core
 from support.examples import DIGITS, digit_images
-from support.needs import need_program
-from support.sanitizer import STRICT
+from support.guarded import link_bare, tools_for, whole_runtime
 from support.stack import StackAnalysis
 
 STACK_BOUND = 1024
-FLAGS = ["-O2", "-ffreestanding", "-ffunction-sections", "-fdata-sections", *STRICT]
 each_core = pytest.mark.parametrize(
     "cpu", [pytest.param(cpu, marks=pytest.mark.xdist_group(cpu)) for cpu in BOARD_OF_CORE]
 )
 
 
-def tools_for(cpu):
-    name = "riscv64-unknown-elf" if cpu == "rv32imc" else "arm-none-eabi"
-    need_program(f"{name}-gcc", f"gcc-{name}")
-    return f"{name}-"
-
-
-def link_bare(cpu, files):
-    """With no C library but memcpy, memmove and memset, so a call to malloc could not link."""
-    toolchain = find_toolchain(cpu, "gcc")
-    objects = compile_objects(
-        toolchain.command, [*toolchain.flags, *FLAGS], [*files, BOARDS_FOLDER / "common/string.c"]
-    )
-    flags = [*toolchain.flags, *toolchain.link_flags, "-Wl,--emit-relocs,--entry=0,--strip-debug"]
-    return link(toolchain.command, flags, objects, "bare.elf")
+def link_for_analysis(cpu, files):
+    return link_bare(cpu, files, "-Wl,--emit-relocs,--entry=0,--strip-debug")
 
 
 @cache
 def runtime(cpu):
-    return link_bare(cpu, sources.translation_units(sources.kernel_names(), kernlet.cpus.CPUS[cpu].isas))
+    return link_for_analysis(cpu, whole_runtime(cpu))
 
 
 def stack_bounds(cpu):
@@ -85,4 +69,8 @@ def test_the_analysis_follows_calls_and_pointers(cpu):
         void (*const table[])(int) = {small, middle};
         FRAME(top, 100, table[n](n)) FRAME(apart, 480, (void)0) void (*const elsewhere)(int) = apart;
     """
-    assert 700 <= StackAnalysis(link_bare(cpu, [generated_file("frames.c", text.encode())]), tools).depth("top") <= 800
+    assert (
+        700
+        <= StackAnalysis(link_for_analysis(cpu, [generated_file("frames.c", text.encode())]), tools).depth("top")
+        <= 800
+    )

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kl_model.h"
+#include "forgery.h"
 
 extern const kl_kernel kl_all_kernels[];
 
@@ -33,16 +33,9 @@ static uint32_t receive_word(void) {
     return *(uint32_t *)receive(&word, sizeof word);
 }
 
-static uint32_t next_random(void) {
-    static uint32_t state = 1;
-    state ^= state << 13;
-    state ^= state >> 17;
-    return state ^= state << 5;
-}
-
 static kl_status run_step(kl_model *model) {
     const kl_step *step = kl_steps(model->header) + model->next_step++;
-    return kl_find_kernel(kl_all_kernels, step->kernel)->run(model, (const uint8_t *)model->header + step->record);
+    return kl_find_kernel(kl_all_kernels, step->kernel)->run(model, record_of(model, step));
 }
 
 static void invoke_guarded(kl_model *model, const range_list *ranges) {
@@ -58,38 +51,12 @@ static void invoke_guarded(kl_model *model, const range_list *ranges) {
     ASAN_UNPOISON_MEMORY_REGION(model->arena, model->header->arena_bytes);
 }
 
-static uint32_t forge(uint32_t word, uint32_t arena_bytes) {
-    const uint32_t random = next_random(), lane = next_random() % 4 * 8;
-    const uint32_t choices[] = {
-        0,
-        UINT32_MAX,
-        0x80000000u,
-        0x7FFFFFFFu,
-        word + (1u << lane),
-        word - (1u << lane),
-        word * 2u,
-        word + 4u,
-        word & ~(255u << lane),
-        word | (255u << lane),
-        word ^ (1u << random % 32),
-        random % (arena_bytes + 1),
-    };
-    return choices[next_random() % (sizeof choices / sizeof *choices)];
-}
-
-static void run_forgeries(kl_model *model, uint8_t *payload, uint32_t count) {
-    for (uint32_t done = 0; done < count && model->header->step_count; done++) {
-        const uint32_t index = next_random() % model->header->step_count;
-        const kl_step *step = kl_steps(model->header) + index;
-        const kl_kernel *kernel = kl_find_kernel(kl_all_kernels, step->kernel);
-        uint32_t *word = (uint32_t *)(payload + step->record) + next_random() % (kernel->record_bytes / 4);
-        const uint32_t honest = *word;
-        *word = forge(honest, model->header->arena_bytes);
-        if (kernel->check(model, payload + step->record)) {
-            model->next_step = index;
-            run_step(model);
-        }
-        *word = honest;
+static void run_forgeries(kl_model *model, uint32_t count) {
+    while (count-- && model->header->step_count) {
+        forgery done;
+        model->next_step = next_random() % model->header->step_count;
+        if (forge(model, kl_steps(model->header) + model->next_step, &done)) run_step(model);
+        undo(&done);
     }
 }
 
@@ -115,6 +82,6 @@ int main(void) {
             fwrite(kl_model_output(&model, index), 1, kl_model_output_tensor(&model, index)->bytes, stdout);
         }
     }
-    run_forgeries(&model, payload, receive_word());
+    run_forgeries(&model, receive_word());
     return 0;
 }

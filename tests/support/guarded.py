@@ -1,0 +1,77 @@
+"""Runs forged steps on emulated cores, under memory protection. guarded_runner.c says how."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+from kernlet import sources
+from kernlet.cpus import CPUS
+from kernlet.device.boards import BOARDS_FOLDER
+from kernlet.device.build_cache import compile_objects, generated_file, link
+from kernlet.device.toolchains import find_toolchain
+from kernlet.native import KERNEL_NAMES
+from support.needs import need_program
+from support.sanitizer import STRICT
+
+GUARDED_CPUS = ("cortex-m0", "cortex-m4", "cortex-m55", "rv32imc")  # between them, they run every tuned loop
+
+_FLAGS = ["-O2", "-ffreestanding", "-ffunction-sections", "-fdata-sections", *STRICT]
+_SCRIPT = """
+SECTIONS {{
+    .all {code:#x} : {{ KEEP(*(.vectors)) *(.text* .rodata* .srodata* .data* .sdata* .bss* .sbss*) }}
+    /DISCARD/ : {{ *(.ARM.exidx* .eh_frame*) }}
+    stack_top = {code:#x} + 0x80000; payload = {ram:#x}; arena = payload + 0x80000; jobs = arena + 0x80000;
+}}
+"""
+
+
+class GuardFault(AssertionError):
+    pass
+
+
+def tools_for(cpu):
+    name = "riscv64-unknown-elf" if cpu == "rv32imc" else "arm-none-eabi"
+    need_program(f"{name}-gcc", f"gcc-{name}")
+    return f"{name}-"
+
+
+def link_bare(cpu, files, *link_flags):
+    """With no C library but memcpy, memmove and memset, so a call to malloc could not link."""
+    tools_for(cpu)
+    toolchain = find_toolchain(cpu, "gcc")
+    files = [*files, BOARDS_FOLDER / "common/string.c"]
+    objects = compile_objects(toolchain.command, [*toolchain.flags, *_FLAGS], files)
+    return link(toolchain.command, [*toolchain.flags, *toolchain.link_flags, *link_flags], objects, "bare.elf")
+
+
+def whole_runtime(cpu):
+    return sources.translation_units(sources.kernel_names(), CPUS[cpu].isas)
+
+
+def run_guarded(cpu, payloads, forgeries, seed=1, replacements=(), seconds=600):
+    """How many forged steps passed their checks and ran. Definitions in `replacements` stand in for the runtime's."""
+    if cpu == "rv32imc":
+        need_program("qemu-system-riscv32", "qemu-system-misc")
+        machine, code, ram = ["qemu-system-riscv32", "-machine", "virt", "-bios", "none"], 0x8000_0000, 0x8100_0000
+    else:
+        need_program("qemu-system-arm", "qemu-system-arm")
+        machine, code, ram = ["qemu-system-arm", "-machine", "mps3-an547"], 0, 0x2110_0000
+    table = generated_file("kernels.c", sources.kernel_table("kl_all_kernels", sources.kernel_names()).encode())
+    script = generated_file("guarded.ld", _SCRIPT.format(code=code, ram=ram).encode())
+    files = [Path(__file__).with_name("guarded_runner.c"), *replacements, table, *whole_runtime(cpu)]
+    program = link_bare(cpu, files, f"-T{script}", f"-Wl,--entry={code},--no-warn-rwx-segments")
+    padded = (payload + bytes(-len(payload) % 4) for payload in payloads)
+    jobs = generated_file("jobs.bin", b"".join([np.array([seed, forgeries], "<u4").tobytes(), *padded, bytes(4)]))
+    options = ["-display", "none", "-semihosting", "-kernel", program]
+    options += ["-device", f"loader,file={jobs},addr={ram + 0x100000},force-raw=on"]
+    done = subprocess.run([*machine, *options], capture_output=True, text=True, timeout=seconds, check=False)
+    counts, _, fault = done.stderr.partition("\nfault ")
+    if fault:
+        kernel, *words = (int(word, 16) for word in fault.split())
+        forged = generated_file("forged.bin", np.array(words, "<u4").tobytes())
+        raise GuardFault(
+            f"{KERNEL_NAMES[kernel]} faults on {cpu}: payload {len(counts.split())} was forged into {forged}"
+        )
+    assert (done.returncode, len(counts.split())) == (0, len(payloads)), done.stderr
+    return sum(int(count, 16) for count in counts.split())
