@@ -7,7 +7,7 @@ import pytest
 
 import kernlet
 from kernlet.comparison import EXACT, compare
-from kernlet.cpus import CPUS, DEFAULT_CPU
+from kernlet.cpus import DEFAULT_CPU
 from kernlet.sources import tuned_isas
 from support.checks import samples_for
 from support.cores import BUILDS, open_core
@@ -97,18 +97,32 @@ def test_the_coverage_notices_what_is_left_out(cpu, tmp_path):
     assert any(line.startswith("kl_conv_") and "+0x" in line for line in missed)
 
 
-@pytest.mark.parametrize(
-    ("cpu", "build"),
-    [
-        *((cpu, build) for cpu in OWN_ISAS for build in BUILDS),
-        # These borrow their loops. On the M3, an assembler that chose wider encodings would upset a computed jump.
-        *(("cortex-m3", {"compiler": compiler}) for compiler in ("gcc", "clang")),
-        *((cpu, {}) for cpu in ("cortex-m7", "cortex-m33")),
-    ],
-    ids=lambda value: value if value in list(CPUS) else "".join(value.values()),
-)
-def test_every_build_gives_the_same_bytes(cpu, build):
+def assert_build_gives_the_same_bytes(cpu, **build):
+    """On a random sample, and on one that mixes both extremes. Returns the names of what the firmwares linked."""
+    symbols = set()
     for image, results in cases_for(cpu):
         with open_core(image, cpu, **build) as device:
-            for sample, expected in results[:4]:
+            for sample, expected in (results[0], results[3]):
                 assert_gives(device, sample, expected)
+        symbols.update(device.firmware.code.symbols)
+    return symbols
+
+
+@pytest.mark.parametrize("build", BUILDS, ids=lambda build: "".join(build.values()))
+@pytest.mark.parametrize("cpu", OWN_ISAS)
+def test_every_build_gives_the_same_bytes(cpu, build):
+    symbols = assert_build_gives_the_same_bytes(cpu, **build)
+    assert all(any(name.endswith(isa) for name in symbols) for isa in OWN_ISAS[cpu])
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m7", "cortex-m33"])
+def test_larger_cores_use_the_dsp_loops(cpu):
+    symbols = assert_build_gives_the_same_bytes(cpu)
+    assert {"kl_conv_2x4_paired_dsp", "kl_plane_3x3_dsp", "kl_dense_sums_dsp", "kl_f32_tile_vfp"} <= symbols
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_the_m3_mixes_armv6m_loops_with_c(compiler):
+    """It has wider encodings too, and an assembler that chose one would upset a computed jump."""
+    symbols = assert_build_gives_the_same_bytes("cortex-m3", compiler=compiler)
+    assert {"kl_conv_4x4_armv6m", "kl_copy_runs_armv6m", "kl_dense_sums_portable", "kl_plane_3x3_portable"} <= symbols
