@@ -19,7 +19,7 @@ def main() -> None:
             outputs = kernlet.Simulator(image).run(*(array[0] for array in inputs.values()))
             image.save(FOLDER / f"{new[0]}.kimg")
             results = {f"out{index}": array[None] for index, array in enumerate(outputs)}
-            np.savez_compressed(FOLDER / f"{new[0]}.npz", **inputs, **results)
+            np.savez_compressed(FOLDER / f"{new[0]}.npz", allow_pickle=False, **inputs, **results)
             print("recorded", *new)
 
 

@@ -15,7 +15,8 @@ _LONGEST_NAME = 200
 
 def text(stored: bytes | None) -> str:
     """Names are only ever shown, so a long one keeps its end, which tells layers apart."""
-    return (stored or b"")[-_LONGEST_NAME:].decode(errors="replace")
+    name = stored or b""
+    return ("..." if len(name) > _LONGEST_NAME else "") + name[-_LONGEST_NAME:].decode(errors="replace")
 
 
 def read_tensor(stored: Any, model: Any, file: bytes, identifier: bytes) -> Tensor:
