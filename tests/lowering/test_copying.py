@@ -33,6 +33,7 @@ def test_any_transpose_is_numpys(data, dtype, rank):
         ((2, 3), (0, 1), "int8", []),
         ((1, 5, 1, 7), (2, 1, 3, 0), "float32", []),
         ((127, 129), (1, 0), "int8", ["transpose_bytes"]),
+        ((3, 9, 13), (0, 2, 1), "int8", ["transpose_bytes"]),
         ((1, 3, 9, 9), (0, 2, 3, 1), "int8", ["transpose"]),
         ((1, 9, 9, 3), (0, 3, 1, 2), "uint8", ["transpose"]),
         ((5, 6, 4), (1, 0, 2), "int8", ["transpose"]),
