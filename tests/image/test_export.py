@@ -82,6 +82,7 @@ def test_two_exports_run_side_by_side_on_the_desktop(two_exports, compiler):
 
 def test_cmake_builds_them_for_a_cpp_application(two_exports):
     need_program("cmake", "cmake")
+    kernlet.export(kernlet.compile(DIGITS), two_exports / "real", "later")  # must leave real_model a target
     (two_exports / "main.c").rename(two_exports / "main.cpp")
     (two_exports / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.20)\nproject(both C CXX)\n"

@@ -2,19 +2,26 @@
 
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 from kernlet import limits, sources
 from kernlet.errors import FileError, UsageError
-from kernlet.files import PathLike, read_file, write_files
+from kernlet.files import PathLike, as_path, read_file, reading, write_files
 from kernlet.graph import TensorInfo
 from kernlet.image.image import Image
 from kernlet.native import lib
 
 _C_TYPES = {"bool": "bool", "float16": "uint16_t", "float32": "float", "float64": "double"}
+# C's own, and those that they include in glibc and newlib. Case does not tell files apart on macOS and Windows.
+_SYSTEM_HEADERS = re.compile(
+    "assert|complex|ctype|errno|fenv|float|inttypes|iso646|limits|locale|math|setjmp|signal|string|tgmath|threads|time"
+    "|std(align|arg|atomic|bit|bool|ckdint|def|int|io|lib|noreturn)|uchar|wchar|wctype"
+    "|alloca|endian|features|newlib|picolibc|pthread|reent|sched|strings|unistd",
+    re.IGNORECASE,
+)
 
 
 def export(image: Image, folder: PathLike, name: str, *, agent: bool = False) -> list[Path]:
@@ -22,25 +29,35 @@ def export(image: Image, folder: PathLike, name: str, *, agent: bool = False) ->
 
     With `agent`, the folder also has the agent and the flash slots, and the kernels have the checks that those need.
     """
-    contents = {Path(folder, file): data for file, data in export_files(image, name, agent).items()}
+    if not isinstance(image, Image):
+        raise UsageError(f"export takes an image from kernlet.compile or kernlet.load, not {type(image).__name__}")
+    _check_name(name)
+    contents = {as_path(folder) / file: data for file, data in _contents(image, name, agent).items()}
     _spare_users_files(contents)
     write_files(contents)
     return list(contents)
 
 
-def _spare_users_files(contents: Mapping[Path, bytes]) -> None:
-    """A project's own CMakeLists.txt or model.c is not ours to replace."""
-    for path in contents:
-        may_be_theirs = not path.name.startswith("kl_") and path.is_file() and path.stat().st_size
-        if may_be_theirs and b"kernlet" not in read_file(path, limits.DATA_BYTES)[:400].partition(b"\n")[0]:
-            raise FileError(f"{path} was not written by kernlet: export into a folder of its own, or use --name")
-
-
-def export_files(image: Image, name: str, agent: bool = False) -> dict[str, bytes]:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", name) or re.fullmatch(r"(?i)kl(_.*)?|kernlet", name):
+def _check_name(name: str) -> None:
+    is_identifier = isinstance(name, str) and re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", name)
+    if not is_identifier or re.fullmatch(r"(?i)kl(_.*)?|kernlet", name):
         raise UsageError(
             f"the name {name!r} cannot prefix C names: use a letter, then letters, digits and _, but not kl or kernlet"
         )
+    if _SYSTEM_HEADERS.fullmatch(name):
+        raise UsageError(f"{name}.h would hide the C library's header: use another name, such as {name}_model")
+
+
+def _spare_users_files(paths: Iterable[Path]) -> None:
+    """A project's own CMakeLists.txt or model.c is not ours to replace."""
+    for path in paths:
+        with reading(path):
+            may_be_theirs = not path.name.startswith(("kl_", "kernlet.")) and path.is_file() and path.stat().st_size
+        if may_be_theirs and b" by kernlet" not in read_file(path, limits.DATA_BYTES).partition(b"\n")[0]:
+            raise FileError(f"{path} was not written by kernlet: export into a folder of its own, or use --name")
+
+
+def _contents(image: Image, name: str, agent: bool) -> dict[str, bytes]:
     ends = [("INPUT", image.inputs), ("OUTPUT", image.outputs)]
     values = {
         "name": name,
