@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from kernlet import KernletError, TensorInfo
+from kernlet import KernletError, KernletWarning, TensorInfo
 from kernlet.data.images import ImageOptions
 from kernlet.data.labels import read_labels
 from kernlet.data.samples import ReadOptions, read_samples
@@ -51,6 +51,17 @@ def test_every_format_gives_the_same_samples(read, pixels, tmp_path):
         np.testing.assert_array_equal(read(name, **UNIT_RANGE).arrays[0], stored(pixels), strict=True)
     assert read("folder", **UNIT_RANGE).names == ["2.png", "10.PNG"]
     assert read("raw.bin").names == ["raw.bin:0", "raw.bin:1"]
+
+
+def test_a_folder_loses_no_sample_in_silence(read, tmp_path):
+    for folder in ("set", "elsewhere"):
+        (tmp_path / folder).mkdir()
+        Image.new("RGBA", (6, 4), "white").save(f"{folder}/a.png")
+    (tmp_path / "set/linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "set/loop").symlink_to(tmp_path / "set")
+    Image.new("RGB", (6, 4)).save("set/b.bmp")
+    with pytest.warns(KernletWarning, match=r"not PNG or JPEG are left out: 1, such as .*b\.bmp"):
+        assert read("set", **UNIT_RANGE).names == ["a.png", "linked/a.png"]
 
 
 def test_several_inputs_come_from_one_npz_or_a_file_each(read, pixels):
@@ -102,6 +113,9 @@ def test_images_are_scaled_resized_and_turned_only_as_told(read, pixels):
         ),
         ("a.png", lambda path: path.write_bytes(b"GIF89a"), "it is not a PNG or JPEG image"),
         ("a.png", lambda path: Image.new("I;16", (6, 4)).save(path), "it has 16 bits a channel"),
+        ("a.png", lambda path: Image.new("RGBA", (6, 4)).save(path), "it has transparent pixels"),
+        ("imgaes", lambda path: None, "No such file or directory"),
+        pytest.param("a" * 300, lambda path: None, "cannot read", id="long"),
         ("a.wav", lambda path: path.write_bytes(b"RIFF"), "cannot tell how to read"),
         ("a", lambda path: path.mkdir(), "has no file that ends in .npy"),
     ],
@@ -121,6 +135,8 @@ SAMPLES = ["cats/a.png", "cats/b.png", "dogs/c.png"]
         "2\n0\n1\n",
         "\ufeffTest set\r\nlabel\r\n2\r\n\r\n0\r\n1",
         "2.000000000000000000e+00\n0.000000000000000000e+00\n1.000000000000000000e+00\n",
+        "2E+00\n0E+00\n1.0E+00\n",
+        "./dogs/c.png,1\na,2\nb,0\n",
         "file;label\nC.PNG;1\ncats\\a.png;2\nb;0\nunused;1\n",
     ],
 )
@@ -141,6 +157,9 @@ def test_labels_as_arrays(tmp_path, array):
         ("2\n0\n", "it has 2 labels, but there are 3 samples"),
         ("2\n3\n1\n", "cats/b.png is labelled 3, but the model's classes are 0 to 2"),
         ("2\ncat\n1\n", "line 2 is neither the number of a class"),
+        ("label\nn/a\n0\n1\n", r"it has 2 labels, .* \(line 2 has no class, and was taken for a heading\)"),
+        ("2,a.png\n0,b.png\n1,c.png\n", "no row ends in the number of a class"),
+        (",label\n0,2\n1,0\n2,1\n", "remove the column of row numbers"),
         ("a.png,2\nc.png,1\n", "no row names cats/b.png"),
         ("a.png,2\na.png,1\n", "line 2 gives a.png a second label"),
     ],
@@ -149,3 +168,10 @@ def test_bad_labels_are_named(tmp_path, text, cause):
     (tmp_path / "labels.csv").write_text(text)
     with pytest.raises(KernletError, match=cause):
         read_labels(tmp_path / "labels.csv", SAMPLES, SCORES)
+
+
+def test_a_row_labels_one_file_however_its_accents_are_spelt(tmp_path):
+    (tmp_path / "labels.csv").write_text("caf\u00e9.png,2\n", encoding="utf-8")
+    assert read_labels(tmp_path / "labels.csv", ["cafe\u0301.png"], SCORES).tolist() == [2]
+    with pytest.raises(KernletError, match=r"could mean cats/café\.png or dogs/café\.png"):
+        read_labels(tmp_path / "labels.csv", ["cats/café.png", "dogs/café.png"], SCORES)

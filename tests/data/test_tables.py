@@ -63,6 +63,8 @@ def test_the_ways_that_people_save_a_table_agree(read, text):
         ('"1,234",2,3\n', FLOATS, "line 1: the comma in '1,234' may mark thousands or decimals"),
         ("1,5\n2,5\n", SINGLE, "line 1: '1,5' may be one value or two"),
         ("0,1,2\n4,5,6\n", FLOATS, "line 1 counts 0, 1, 2, ..., as column numbers do: add --csv-header"),
+        ("Readings\n0,1,2\n4,5,6\n", FLOATS, "line 2 counts 0, 1, 2, ..., as column numbers do"),
+        ("1;2;4\n4,5,6\n", FLOATS, "line 1, column 1: '1;2;4' is not a plain number"),
         ("x,y,z\n", FLOATS, "it has no row of numbers"),
         ("1,2,3\n".encode("utf-16"), FLOATS, "line 1 is not UTF-8 text: save the file as CSV UTF-8"),
         ("4,5,6\n", QUANTIZED, "it has only whole numbers, and input 'x' is quantised: add --csv-values stored"),
@@ -78,6 +80,8 @@ def test_what_is_wrong_or_ambiguous_is_named(read, text, info, message):
 def test_options_settle_what_is_ambiguous(read):
     assert read("0,1,2\n4,5,6\n", header=True) == [[4, 5, 6]]
     assert read("0,1,2\n4,5,6\n", header=False) == [[0, 1, 2], [4, 5, 6]]
+    assert read("Spectra\n50,60,70\n4,5,6\n", header=True) == read("x,y,z\n4,5,6\n", header=True) == [[4, 5, 6]]
+    assert read("Readings\n0,1,2\n", header=False) == [[0, 1, 2]]
     assert read("4,5,6\n", QUANTIZED, values="stored") == [[4, 5, 6]]
     assert read("4,5,6\n", QUANTIZED, values="real") == [[7, 9, 11]]
     with pytest.raises(InputError, match="line 1, column 2: int8 cannot hold 200"):

@@ -74,6 +74,10 @@ def _pixels(data: bytes, size: tuple[int, int], mode: str, resize: str | None) -
         raise InputError(f"the image cannot be read: {error}") from None
     if image.mode.startswith(("I", "F")):
         raise InputError("it has 16 bits a channel: save it with 8, or as a .npy")
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+        if mode != "RGBA" and np.asarray(image.getchannel("A")).min() < 255:
+            raise InputError("it has transparent pixels, whose colour is unknown: save it on a background")
     image = image.convert(mode)
     if image.size != size:
         if resize is None:

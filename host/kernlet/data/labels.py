@@ -1,20 +1,21 @@
 """The true class of each sample, and the score of a model against them."""
 
-import re
+import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from kernlet.data.arrays import read_npy
-from kernlet.data.tables import Row, read_text, separator_of, split_rows
+from kernlet.data.tables import NUMBER, Row, read_text, separator_of, split_rows
 from kernlet.errors import InputError
 from kernlet.graph import Array, TensorInfo
 from kernlet.runners.outputs import real_values
 
-_CLASS = re.compile(r"[+-]?[0-9]{1,9}([.,]0*)?|[0-9]\.[0-9]+e\+0[0-8]")  # the second is how NumPy saves text
+_CLASS_LIMIT = 1 << 31
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,8 @@ class Score:
 def read_labels(file: Path, samples: Sequence[str], output: TensorInfo) -> Array:
     """From a .npy of classes or one-hot rows, or from text with a class in each row, alone or after a file's name."""
     try:
-        labels = _from_array(read_npy(file)) if file.suffix.lower() == ".npy" else _from_text(read_text(file), samples)
-        if len(labels) != len(samples):
-            raise InputError(f"it has {len(labels)} labels, but there are {len(samples)} samples")
+        is_array = file.suffix.lower() == ".npy"
+        labels = _counted(_from_array(read_npy(file)), samples) if is_array else _from_text(read_text(file), samples)
         if len(wrong := np.flatnonzero((labels < 0) | (labels >= (count := _class_count(output))))):
             sample = samples[wrong[0]]
             raise InputError(f"{sample} is labelled {labels[wrong[0]]}, but the model's classes are 0 to {count - 1}")
@@ -77,29 +77,58 @@ def _from_array(array: Array) -> Array:
     rows = array.reshape(len(array) if array.ndim else 1, -1)
     if rows.shape[1] > 1 and np.isin(rows, (0, 1)).all() and (rows.sum(axis=1) == 1).all():
         return np.asarray(rows.argmax(axis=1))
-    if rows.shape[1] > 1 or not ((np.abs(rows) < 1 << 31) & (rows == np.round(rows.astype(np.float64)))).all():
+    if rows.shape[1] > 1 or not ((np.abs(rows) < _CLASS_LIMIT) & (rows == np.round(rows.astype(np.float64)))).all():
         raise InputError(f"its {list(array.shape)} values are neither whole numbers, one to a sample, nor one-hot rows")
     return rows[:, 0].astype(np.int64)
 
 
 def _from_text(text: str, samples: Sequence[str]) -> Array:
-    rows = list(dropwhile(lambda row: not _CLASS.fullmatch(row.cells[-1]), split_rows(text, separator_of(text))))
+    rows = split_rows(text, separator_of(text))
+    headings = list(takewhile(lambda row: _class_in(row) is None, rows))
+    if not (rows := rows[len(headings) :]):
+        raise InputError("no row ends in the number of a class: write it alone, or after a file's name")
+    classes = []
     for row in rows:
-        if not _CLASS.fullmatch(row.cells[-1]) or len(row.cells) != min(len(rows[0].cells), 2):
+        if (label := _class_in(row)) is None or len(row.cells) != min(len(rows[0].cells), 2):
             raise InputError(f"line {row.line} is neither the number of a class, nor a file's name and that number")
-    classes = [int(float(row.cells[-1].replace(",", "."))) for row in rows]
-    return np.array(_by_name(rows, classes, samples) if rows and len(rows[0].cells) == 2 else classes, np.int64)
+        classes.append(label)
+    try:
+        return _counted(np.array(_by_name(rows, classes, samples) if len(rows[0].cells) == 2 else classes), samples)
+    except InputError as error:  # a damaged first label looks like a heading
+        hint = f" (line {headings[-1].line} has no class, and was taken for a heading)" if headings else ""
+        raise InputError(f"{error}{hint}") from None
+
+
+def _class_in(row: Row) -> int | None:
+    value = float(row.cells[-1].replace(",", ".")) if NUMBER.fullmatch(row.cells[-1]) else math.nan
+    return int(value) if value.is_integer() and abs(value) < _CLASS_LIMIT else None
+
+
+def _counted(labels: Array, samples: Sequence[str]) -> Array:
+    if len(labels) != len(samples):
+        raise InputError(f"it has {len(labels)} labels, but there are {len(samples)} samples")
+    return labels
 
 
 def _by_name(rows: list[Row], classes: list[int], samples: Sequence[str]) -> list[int]:
+    """A row names a sample by its path in the folder, by its file's name, or by that without the ending."""
     known: dict[str, int] = {}
     for row, label in zip(rows, classes, strict=True):
-        if known.setdefault(row.cells[0].replace("\\", "/").casefold(), label) != label:
+        if known.setdefault(str(_comparable(row.cells[0])), label) != label:
             raise InputError(f"line {row.line} gives {row.cells[0]} a second label")
+    named: dict[str, str] = {}
     labels = []
     for sample in samples:
-        path = PurePosixPath(sample.casefold())
-        if not (keys := [key for key in (str(path), path.name, path.stem) if key in known]):
-            raise InputError(f"no row names {sample}")
-        labels.append(known[keys[0]])
+        path = _comparable(sample)
+        if not (key := next((key for key in (str(path), path.name, path.stem) if key in known), None)):
+            advice = "; remove the column of row numbers" if rows[0].cells[0] in ("0", "1") else ""
+            raise InputError(f"no row names {sample}{advice}")
+        if named.setdefault(key, sample) != sample:
+            raise InputError(f"the row for {key} could mean {named[key]} or {sample}: name each in full")
+        labels.append(known[key])
     return labels
+
+
+def _comparable(name: str) -> PurePosixPath:
+    """Without what differs between systems: case, the separator, and how macOS spells accents."""
+    return PurePosixPath(unicodedata.normalize("NFC", name.replace("\\", "/").casefold()))

@@ -1,6 +1,8 @@
 """Reads samples for a model's inputs from users' files and folders."""
 
 import re
+import stat
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,12 +12,14 @@ import numpy as np
 from kernlet.data.arrays import read_npy, read_npz, read_raw, split_samples
 from kernlet.data.images import ImageOptions, read_image
 from kernlet.data.tables import TableOptions, read_table_samples
-from kernlet.errors import FileError, InputError, UsageError
+from kernlet.errors import FileError, InputError, KernletWarning, UsageError
+from kernlet.files import is_same_file, reading
 from kernlet.graph import Array, TensorInfo
 from kernlet.runners.inputs import convert_values
 
 _TABLES = (".csv", ".tsv", ".txt")
 _IMAGES = (".png", ".jpg", ".jpeg")
+_OTHER_IMAGES = (".bmp", ".gif", ".heic", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
 _SUFFIXES = (".npy", ".npz", ".bin", *_TABLES, *_IMAGES)
 
 Progress = Callable[[Sequence[Path]], Iterator[Path]]
@@ -25,12 +29,14 @@ Progress = Callable[[Sequence[Path]], Iterator[Path]]
 class ReadOptions:
     table: TableOptions = field(default_factory=TableOptions)
     image: ImageOptions = field(default_factory=ImageOptions)
+    labels: Path | None = None  # is no sample, though it may lie among them
 
 
 @dataclass(frozen=True)
 class Samples:
     names: list[str]  # the file that each came from, and its place there if the file has several
     arrays: list[Array]  # for each input, [sample, *its shape] in its type
+    files: list[Path]
 
     def __len__(self) -> int:
         return len(self.names)
@@ -50,23 +56,27 @@ def read_samples(
     if len({len(part) for part in parts}) > 1:
         counts = ", ".join(f"{path} has {len(part)}" for path, part in zip(paths, parts, strict=True))
         raise InputError(f"the inputs differ in their number of samples: {counts}")
-    return Samples(parts[0].names, [array for part in parts for array in part.arrays])
+    arrays = [array for part in parts for array in part.arrays]
+    return Samples(parts[0].names, arrays, [file for part in parts for file in part.files])
 
 
 def _read_path(path: Path, inputs: Sequence[TensorInfo], options: ReadOptions, progress: Progress) -> Samples:
     names: list[str] = []
     stacks = []
-    for file in progress(_files_in(path)):
+    with reading(path):
+        is_folder = stat.S_ISDIR(path.stat().st_mode)  # unlike is_dir, it says why a path is missing
+    files = _files_in(path, options.labels) if is_folder else [path]
+    for file in progress(files):
         try:
             stacks.append(_read_file(file, inputs, options))
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
-        name, count = file.relative_to(path if path.is_dir() else path.parent).as_posix(), len(stacks[-1][0])
+        name, count = file.relative_to(path if is_folder else path.parent).as_posix(), len(stacks[-1][0])
         names += [name] if count == 1 else [f"{name}:{index}" for index in range(count)]
     if not names:
         raise InputError(f"{path} holds no samples")
     # Converted together where the files agree, so that clipping is reported once.
-    return Samples(names, [_joined(arrays, info, path) for *arrays, info in zip(*stacks, inputs, strict=True)])
+    return Samples(names, [_joined(arrays, info, path) for *arrays, info in zip(*stacks, inputs, strict=True)], files)
 
 
 def _joined(arrays: Sequence[Array], info: TensorInfo, path: Path) -> Array:
@@ -77,17 +87,28 @@ def _joined(arrays: Sequence[Array], info: TensorInfo, path: Path) -> Array:
         raise InputError(f"{path}: {error}") from None
 
 
-def _files_in(path: Path) -> list[Path]:
-    """In natural order, so that 2.png comes before 10.png. Hidden files, as macOS leaves them, are passed over."""
-    if not path.is_dir():
-        return [path]
-    visible = (file for file in path.rglob("*") if not any(part[0] == "." for part in file.relative_to(path).parts))
-    files = [file for file in visible if file.suffix.lower() in _SUFFIXES and file.is_file()]
+def _files_in(folder: Path, labels: Path | None) -> list[Path]:
+    """In natural order, so that 2.png comes before 10.png."""
+    found = [file for file in _walk(folder, ()) if not (labels and is_same_file(file, labels))]
+    files = [file for file in found if file.suffix.lower() in _SUFFIXES]
     if any(file.suffix.lower() in _IMAGES for file in files):
         files = [file for file in files if file.suffix.lower() not in _TABLES]  # labels and notes lie beside images
     if not files:
-        raise FileError(f"{path} has no file that ends in {', '.join(_SUFFIXES)}")
+        raise FileError(f"{folder} has no file that ends in {', '.join(_SUFFIXES)}")
+    if others := sorted(file for file in found if file.suffix.lower() in _OTHER_IMAGES):
+        message = f"images that are not PNG or JPEG are left out: {len(others)}, such as {others[0]}"
+        warnings.warn(message, KernletWarning, stacklevel=2)
     return sorted(files, key=lambda file: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), file.as_posix().lower()))
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Unlike rglob, it follows links and reports a folder that it cannot read. Hidden files are passed over."""
+    with reading(folder):
+        for path in (path for path in folder.iterdir() if not path.name.startswith(".")):
+            if not path.is_dir():
+                yield path
+            elif not any(map(path.samefile, (*above, folder))):
+                yield from _walk(path, (*above, folder))
 
 
 def _read_file(file: Path, inputs: Sequence[TensorInfo], options: ReadOptions) -> list[Array]:

@@ -5,7 +5,7 @@ import io
 import math
 import re
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from kernlet.files import read_file
 from kernlet.graph import Array, TensorInfo
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma comes late, because it may be a decimal mark
-_NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf(inity)?|nan)", re.IGNORECASE)
+NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf(inity)?|nan)", re.IGNORECASE)
 _INTEGER = re.compile(r"[+-]?[0-9]{1,20}")
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _LOOKS_LIKE_DATA = re.compile(r"[^\w#]*[0-9]|(#[A-Z/]+[!?0]*|N/?A|null|None|true|false)$", re.IGNORECASE)
@@ -37,10 +37,6 @@ class TableOptions:
 class Row:
     line: int
     cells: list[str]
-
-    @property
-    def is_numeric(self) -> bool:
-        return all(map(_NUMBER.fullmatch, self.cells))
 
 
 def read_text(file: Path) -> str:
@@ -89,27 +85,30 @@ def _data_rows(rows: list[Row], width: int, options: TableOptions) -> list[Row]:
     """From the first row in which any cell looks like a number, so that a damaged sample cannot pass for a header."""
 
     def is_heading(row: Row) -> bool:
-        if width > 1 and len(row.cells) == 1 and not row.is_numeric:
-            return True
-        return not any(_NUMBER.fullmatch(cell) or _LOOKS_LIKE_DATA.match(cell) for cell in row.cells)
+        if width > 1 and len(row.cells) == 1:  # a title, unless it is numbers with another separator
+            return not all(map(NUMBER.fullmatch, re.split(r"[\s;|,]+", row.cells[0].strip(";|,"))))
+        return not any(NUMBER.fullmatch(cell) or _LOOKS_LIKE_DATA.match(cell) for cell in row.cells)
 
-    data = list(dropwhile(is_heading, rows))
-    if not data:
-        raise InputError("it has no row of numbers")
-    if len(data) == len(rows):
+    headings = list(takewhile(is_heading, rows))
+    data = rows[len(headings) :]
+    if header := next((row for row in headings if len(row.cells) == width), None):
+        if options.header is False:
+            raise InputError(f"line {header.line} is not a row of numbers, and --no-csv-header was given")
+    elif data:
         is_counting = width > 1 and data[0].cells in [[str(n + first) for n in range(width)] for first in (0, 1)]
         if is_counting and options.header is None:
             counting = f"line {data[0].line} counts {', '.join(data[0].cells[:3])}, ..., as column numbers do"
             raise InputError(f"{counting}: add --csv-header if it is a header, or --no-csv-header if it is a sample")
-        return data[1:] if options.header else data
-    if options.header is False:
-        raise InputError(f"line {rows[0].line} is not a row of numbers, and --no-csv-header was given")
+        if options.header and (is_counting or all(len(row.cells) == 1 for row in headings)):
+            data = data[1:]
+    if not data:
+        raise InputError("it has no row of numbers")
     return data
 
 
 def _check_row(row: Row, width: int, info: TensorInfo) -> None:
     for column, cell in enumerate(row.cells, 1):
-        if not _NUMBER.fullmatch(cell):
+        if not NUMBER.fullmatch(cell):
             what = f"{cell[:40]!r} is not a plain number" if cell else "the cell is empty"
             raise InputError(f"line {row.line}, column {column}: {what}")
     if len(row.cells) != width:
