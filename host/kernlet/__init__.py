@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from kernlet.api import compile, load
+from kernlet.api import compile
 from kernlet.arrays.functions import amax, amin, mean, permute, prod, sum, transpose
 from kernlet.arrays.gradients import vjp
 from kernlet.errors import (
@@ -22,6 +22,7 @@ from kernlet.frontends.tracing import trace
 from kernlet.graph import Graph, TensorInfo
 from kernlet.image.export import export
 from kernlet.image.image import Image
+from kernlet.opening import load
 from kernlet.runners.base import Outputs
 from kernlet.runners.device import Device
 from kernlet.runners.reference import Reference

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kernlet import limits
 from kernlet.errors import ModelError, UnsupportedModelError
-from kernlet.frontends.source import Model, Source, open_source, read_graph
+from kernlet.frontends.source import Source, read_graph
 from kernlet.graph import Graph, Origin
 from kernlet.image.image import Image
 from kernlet.image.payload import write_payload
@@ -49,11 +49,6 @@ def _schedule(graph: Graph, options: Options) -> tuple[Program, Plan]:
     program, plan = min(planned, key=lambda pair: pair[1].arena_bytes)
     check_plan(program, plan)
     return program, plan
-
-
-def as_image(model: Image | Model) -> Image:
-    """Compiles with the default options whatever is not an image yet."""
-    return model if isinstance(model, Image) else compile_source(open_source(model), Options())
 
 
 def number_layers(graph: Graph) -> tuple[LayerInfo, ...]:

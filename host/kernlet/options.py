@@ -1,8 +1,8 @@
 """Everything beside the model that decides the payload."""
 
 import operator
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kernlet.cpus import DEFAULT_CPU, find_cpu
@@ -17,7 +17,7 @@ InputShapes = Mapping[Any, Sequence[int]]
 class Options:
     cpu: str = DEFAULT_CPU
     optimize: str = "speed"
-    input_shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by name, or by position in digits
+    input_shapes: dict[str, tuple[int, ...]] = field(default_factory=dict, hash=False)  # by name, or position in digits
     max_iterations: int = DEFAULT_MAX_ITERATIONS  # of each WHILE
     kernels: tuple[str, ...] | None = None  # all that the target's firmware has, if that is fixed
 
@@ -25,14 +25,42 @@ class Options:
         find_cpu(self.cpu)
         if self.optimize not in ("speed", "ram"):
             raise UsageError(f"optimize must be 'speed' or 'ram', not {self.optimize!r}")
-        if not isinstance(self.max_iterations, int) or not 0 < self.max_iterations < 1 << 31:
+        if not 0 < self.max_iterations < 1 << 31:
             raise UsageError(f"the iteration cap must be from 1 to {(1 << 31) - 1}, not {self.max_iterations!r}")
 
 
-def make_options(input_shapes: InputShapes | None = None, **others: Any) -> Options:
-    """Options from arguments as a user writes them."""
-    try:
-        shapes = {str(key): tuple(map(operator.index, shape)) for key, shape in (input_shapes or {}).items()}
-    except (TypeError, AttributeError):
-        raise UsageError(f"input_shapes maps names or positions to lists of sizes, unlike {input_shapes!r}") from None
-    return Options(input_shapes=shapes, **others)
+def make_options(base: Options, **chosen: Any) -> Options:
+    """`base` with the arguments that are not None, as a user writes them."""
+    fields = {}
+    for name, value in chosen.items():
+        convert, rule = _ARGUMENTS[name]
+        try:
+            fields[name] = getattr(base, name) if value is None else convert(value)
+        except (TypeError, AttributeError):
+            raise UsageError(f"{name} {rule}, unlike {value!r}") from None
+    return replace(base, **fields)
+
+
+def _name(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError
+    return str(value)
+
+
+def _names(values: Iterable[object]) -> tuple[str, ...]:
+    if isinstance(values, str):
+        raise TypeError
+    return tuple(sorted(map(_name, values)))
+
+
+def _shapes(shapes: InputShapes) -> dict[str, tuple[int, ...]]:
+    return {str(key): tuple(map(operator.index, shape)) for key, shape in shapes.items()}
+
+
+_ARGUMENTS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "cpu": (_name, "is a name"),
+    "optimize": (_name, "is 'speed' or 'ram'"),
+    "input_shapes": (_shapes, "maps names or positions to lists of sizes"),
+    "max_iterations": (operator.index, "is an integer"),
+    "kernels": (_names, "is a list of names"),
+}

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import os
 import subprocess
@@ -209,6 +210,11 @@ def test_a_bad_model_gets_a_message_and_changes_nothing(cli, tmp_path, command, 
         (["compile", "-o", "a.bin", "--cpu", "cortex-m0", "--board", "mps2_an386"], "has a cortex-m4, not a cortex-m0"),
         (["compile", "-o", "a.bin", "--input-shape", "1,-1"], "--input-shape takes sizes such as"),
         (["export", "-o", "out", "--name", "a-b"], "the name 'a-b' cannot prefix C names"),
+        (["export", "-o", "out", "--name", "Features"], "Features.h would hide the C library's header"),
+        (["export", "-o", "file"], "file is not a folder"),
+        (["verify", "--port", ""], "--port is empty"),
+        (["verify", "--junit", "b.tflite"], "--junit takes the file to write, and b.tflite is named as a model"),
+        (["profile", "--inputs", "file", "--html", "file"], "file is also an input"),
         (["run", "--inputs", INPUTS, "-o", "a.xls"], "end its name with .npy, .npz, .csv, .json"),
         (["run", "--inputs", INPUTS, "--emulator", "qemu"], "--emulator needs --board"),
         (["run", "--inputs", LABELS], "line 2 has 1 values, but a sample of int8[1,8,8,1] has 64"),
@@ -234,14 +240,54 @@ def test_a_failed_export_leaves_the_folder_as_it_was(cli):
 
 def test_an_export_replaces_its_own_files_but_not_the_users(cli):
     assert cli("export", DIGITS, "-o", ".").status == cli("export", DIGITS_CIRCLE, "-o", ".").status == 0
-    Path("CMakeLists.txt").write_text("project(mine)")
+    Path("CMakeLists.txt").write_text("project(kernlet_demo)")
     done = cli("export", DIGITS, "-o", ".")
-    assert (done.status, Path("CMakeLists.txt").read_text()) == (2, "project(mine)")
+    assert (done.status, Path("CMakeLists.txt").read_text()) == (2, "project(kernlet_demo)")
     assert "CMakeLists.txt was not written by kernlet" in done.err
+
+
+def test_no_output_replaces_an_input(cli):
+    Path("set").mkdir()
+    np.save("set/x.npy", digit_images(2))
+    Path("set/labels.csv").write_text("1\n2\n")
+    Path("model.bin").write_bytes(DIGITS.read_bytes())
+    run = ["run", DIGITS, "--inputs", "set", "--labels", "set/labels.csv", "-o"]
+    for command in ([*run, "set/x.npy"], [*run, "set/../set/labels.csv"], ["compile", "model.bin", "-o", "model.bin"]):
+        done = cli(*command)
+        assert (done.status, done.err) == (2, f"error: {command[-1]} is also an input: give the output another name\n")
+    assert cli(*run, "out.npy").status == cli("compile", DIGITS, "-o", "a.kimg").status == 0
+    assert cli("compile", "a.kimg", "-o", "a.kimg", "--cpu", "generic").status == 0
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a.bin", "it is a bare payload"), ("a.kimg", "it is a zip")])
+def test_an_image_under_another_name_is_recognised(cli, name, cause):
+    kernlet.compile(DIGITS).save(name)
+    assert cause in cli("inspect", Path(name).rename("renamed")).err
+
+
+@pytest.mark.parametrize("more", [[], ["--json"]])
+def test_a_reader_that_leaves_changes_neither_the_status_nor_the_report(tmp_path, more):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "kernlet", "verify", DIGITS, "--junit", tmp_path / "report.xml", *more]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr, (tmp_path / "report.xml").exists()) == (0, b"", True)
+
+
+def test_streams_may_be_closed_or_lack_a_letter(cli, monkeypatch):
+    narrow = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    monkeypatch.setattr("sys.stdout", narrow)
+    assert cli("compile", DIGITS, "-o", "猫.bin").status == 0
+    assert narrow.buffer.getvalue().startswith(rb"wrote \u732b.bin")
+    monkeypatch.setattr("sys.stdout", None)
+    assert cli("inspect", DIGITS).status == 0
+    sys.stdout.close()
 
 
 def test_version_and_completion(cli):
     assert cli("--version").out == f"kernlet {kernlet.__version__}\n"
+    assert cli("run", "-h") == cli("run", "--help")
     asking = {"_KERNLET_COMPLETE": "complete_bash", "COMP_WORDS": "kernlet verify --board mps3", "COMP_CWORD": "3"}
     done = subprocess.run([sys.executable, "-m", "kernlet"], env=os.environ | asking, capture_output=True, check=True)
     assert done.stdout.split() == [b"mps3_an547"]

@@ -9,13 +9,11 @@ import pytest
 
 import kernlet
 from kernlet import sources
-from kernlet.compiler import compile_source
 from kernlet.errors import UnsupportedModelError
 from kernlet.lowering.rules import RULES
 from kernlet.ops.base import OPERATORS, QUANTIZED, Refusal
 from kernlet.ops.elementwise import Elementwise
 from kernlet.ops.logic import COMPARISONS
-from kernlet.options import make_options
 from support.checks import assert_verified, samples_for
 from support.models import ModelBuilder
 
@@ -80,4 +78,4 @@ def test_each_listed_type_runs_on_the_listed_kernels_and_firmware_without_them_i
             while image.kernels:
                 assert_verified(image, samples)
                 kernels -= set(image.kernels)
-                image = compile_source(image.source, make_options(kernels=kernels))
+                image = kernlet.compile(image.source, kernels=kernels)

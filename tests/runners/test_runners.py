@@ -58,6 +58,11 @@ def test_what_is_not_numbers_never_reaches_c(data):
         kernlet.Simulator(passing_through((3,))).run(data)
 
 
+def test_floats_that_overflow_are_reported():
+    with pytest.warns(kernlet.KernletWarning, match="1 of 3 values for input 'x0' are too large for float16"):
+        kernlet.Simulator(passing_through((3,), "float16")).run([1.0, 1e5, np.inf])
+
+
 def test_plain_integers_convert_only_without_loss():
     simulator = kernlet.Simulator(passing_through((2,), "int16"))
     assert simulator.run([1, -300])[0].tolist() == [1, -300]

@@ -8,11 +8,11 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from kernlet.compiler import as_image
 from kernlet.errors import UsageError
 from kernlet.frontends.tracing import Traced, as_array, record, trace_call
 from kernlet.graph import Array, Shape
 from kernlet.image.image import Image
+from kernlet.opening import as_image
 from kernlet.ops.base import ALL_TYPES
 from kernlet.runners.simulator import Simulator
 
@@ -65,6 +65,8 @@ def permute(x: Value, dims: Dims) -> Any:
 
 
 def _reduce(op: str, x: Value, dim: Dims | None, keepdim: bool, dtype: DTypeLike | None) -> Any:
+    if not isinstance(keepdim, int | np.bool_):  # NumPy has the dtype in this place
+        raise UsageError(f"keepdim must be True or False, not {keepdim!r}")
     value = _as_value(x)
     result_type = value.dtype if dtype is None else _result_type(dtype)
     if result_type.kind == "b" and op not in ("REDUCE_MAX", "REDUCE_MIN"):
@@ -89,7 +91,7 @@ def _result_type(dtype: DTypeLike) -> np.dtype[Any]:
 
 
 def _listed(dims: Any) -> list[Any]:
-    return list(dims) if np.iterable(dims) else [dims]
+    return list(dims) if np.iterable(dims) and not isinstance(dims, str | bytes) else [dims]
 
 
 def _axis(dim: SupportsIndex, rank: int) -> int:

@@ -10,14 +10,19 @@ import kernlet
 from kernlet.cli.boards import boards_command
 from kernlet.cli.build import build_command
 from kernlet.cli.compile import compile_command, export_command
-from kernlet.cli.console import BAD_INPUT, print_problem
+from kernlet.cli.console import BAD_INPUT, prepare_streams, print_problem
 from kernlet.cli.flash import flash_command
 from kernlet.cli.inspect import inspect_command
 from kernlet.cli.profile import profile_command
 from kernlet.cli.run import run_command
 from kernlet.cli.verify import verify_command
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 app.command("inspect")(inspect_command)
 app.command("compile")(compile_command)
 app.command("run")(run_command)
@@ -48,10 +53,11 @@ def _options(
 
 
 def main() -> None:
+    prepare_streams()
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print_problem("warning", str(message))
         try:
             app(prog_name="kernlet")
-        except kernlet.KernletError as error:
-            print_problem("error", str(error))
+        except (kernlet.KernletError, OSError, MemoryError) as error:  # a traceback's status would mean a mismatch
+            print_problem("error", "there is not enough memory" if isinstance(error, MemoryError) else str(error))
             sys.exit(BAD_INPUT)

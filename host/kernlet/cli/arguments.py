@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-import kernlet
-from kernlet.compiler import compile_source
 from kernlet.cpus import CPUS, DEFAULT_CPU
 from kernlet.device.boards import all_boards, choose_cpu
 from kernlet.errors import UsageError
-from kernlet.frontends.source import open_source
+from kernlet.files import spare_inputs
 from kernlet.graph import Shape
 from kernlet.image.image import Image
-from kernlet.options import DEFAULT_MAX_ITERATIONS, Options
+from kernlet.opening import as_image
+from kernlet.options import DEFAULT_MAX_ITERATIONS
 
 BOARD_HELP = "A name from `kernlet boards`, or a .toml file."
 
@@ -78,16 +76,21 @@ def open_image(model: Path, chosen: dict[str, Any], board: str | None = None) ->
     A .kimg runs on any board, so it is used as it is unless the user chose other options than it was compiled with.
     """
     cpu = choose_cpu(chosen.get("cpu"), board) or DEFAULT_CPU
-    if model.suffix.lower() != ".kimg":
-        return compile_source(open_source(model), Options(**{**chosen, "cpu": cpu}))
-    image = kernlet.load(model)
-    options = replace(image.options, **chosen)
-    return image if options == image.options else compile_source(image.source, options)
+    return as_image(model, default_cpu=cpu, **chosen)
 
 
-def require_board(board: object, emulator: str | None) -> None:
+def require_board(board: object, port: str | None, emulator: str | None) -> None:
     if emulator and not board:
         raise UsageError("--emulator needs --board")
+    if port == "":  # a script's unset variable must not pass for a run on hardware
+        raise UsageError("--port is empty: give a serial port, or auto")
+
+
+def check_report(option: str, report: Path | None, inputs: Sequence[Path]) -> None:
+    """`--junit *.tflite`, with the report's name forgotten, must not cost a model."""
+    if report and report.suffix.lower() in (".tflite", ".circle", ".pb", ".kimg"):
+        raise UsageError(f"{option} takes the file to write, and {report} is named as a model")
+    spare_inputs(report, inputs)
 
 
 def _parse_shape(text: str, position: int) -> tuple[str, Shape]:

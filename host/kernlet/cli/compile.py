@@ -18,6 +18,8 @@ from kernlet.cli.arguments import (
 from kernlet.cli.console import print_line, print_problem
 from kernlet.device.manifest import Manifest, read_manifest
 from kernlet.errors import UsageError
+from kernlet.files import spare_inputs
+from kernlet.image.container import container_path
 from kernlet.image.export import export
 from kernlet.image.image import Image
 
@@ -37,6 +39,8 @@ def compile_command(
     max_iterations: MaxIterations = None,
 ) -> None:
     """Compile a model into an image."""
+    if not container_path(model):  # a .kimg loses nothing when it is compiled again in place
+        spare_inputs(output, [model])
     chosen = chosen_options(cpu, optimize, input_shapes, max_iterations, board)
     image = _compile_for(read_manifest(manifest), model, chosen) if manifest else open_image(model, chosen)
     image.save(output, _address(address))

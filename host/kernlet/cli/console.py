@@ -1,6 +1,7 @@
 """Printing. Names come from users' files, so nothing is read as markup and no control character gets through."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,10 +25,24 @@ def leave(status: int) -> NoReturn:
     raise typer.Exit(status)
 
 
+def prepare_streams() -> None:
+    """A stream may be closed, or have an encoding that lacks a name's letters, as a pipe on Windows does."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name) or open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
+        stream.reconfigure(errors="backslashreplace")
+        setattr(sys, name, stream)
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that left, as `head` does, is no mismatch. The work goes on, and ends with its own status."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def _console(stderr: bool = False) -> Console:
     # A log or a pipe has no width to fit into.
     is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 400)
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 400)
 
 
 def print_line(text: str = "", style: str = "") -> None:
@@ -40,7 +55,10 @@ def print_problem(kind: str, text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    try:
+        print(json.dumps(value, indent=2, allow_nan=False), flush=True)
+    except BrokenPipeError:
+        _console().on_broken_pipe()
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str | int | Text]]) -> None:

@@ -39,6 +39,7 @@ def profile_command(
 
     Without --board or --port, it runs on the emulated board that has the --cpu.
     """
+    given.check_report("--html", html, [model, *(inputs or ())])
     image = given.open_image(model, given.chosen_options(cpu, optimize, input_shapes, max_iterations), board)
     reading = data.read_options(pixel_range, resize, csv_values, csv_header)
     samples = data.open_samples(inputs, image, reading) if inputs else generate_samples(Reference(image).graph, 1)

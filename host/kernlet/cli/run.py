@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +16,7 @@ from kernlet.data import results
 from kernlet.data.labels import Score, predict, read_labels, score
 from kernlet.data.samples import Samples
 from kernlet.errors import ExecutionError
+from kernlet.files import spare_inputs
 from kernlet.graph import Array, TensorInfo
 from kernlet.runners.base import Runner
 from kernlet.runners.device import Device
@@ -49,11 +50,13 @@ def run_command(
     as_json: given.AsJson = False,
 ) -> None:
     """Run a model on your data, in the simulator or on a board. A stateful model takes the samples as one sequence."""
-    given.require_board(board, emulator)
+    given.require_board(board, port, emulator)
     image = given.open_image(model, given.chosen_options(cpu, optimize, input_shapes, max_iterations), board)
     if output:
         results.check_destination(output, image.outputs)
-    samples = data.open_samples(inputs, image, data.read_options(pixel_range, resize, csv_values, csv_header))
+    reading = data.read_options(pixel_range, resize, csv_values, csv_header)
+    samples = data.open_samples(inputs, image, replace(reading, labels=labels))
+    spare_inputs(output, [model, labels, *samples.files])
     truth = read_labels(labels, samples.names, image.outputs[0]) if labels else None
     with Device(image, board, port, emulator) if board or port else nullcontext(Simulator(image)) as runner:
         stored = _run_all(runner, samples)

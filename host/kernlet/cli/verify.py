@@ -69,7 +69,8 @@ def verify_command(
     as_json: given.AsJson = False,
 ) -> None:
     """Compare NumPy with the simulator, and the simulator with each board, layer by layer."""
-    given.require_board(boards, emulator)
+    given.require_board(boards, port, emulator)
+    given.check_report("--junit", junit, [*map(Path, models), *(inputs or ())])
     if port and len(boards or ()) > 1:
         raise UsageError("--port leads to one board: verify the others in commands of their own")
     chosen = given.chosen_options(cpu, optimize, input_shapes, max_iterations)

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from kernlet.errors import ModelError, UsageError
-from kernlet.files import PathLike, read_file
+from kernlet.files import PathLike, as_path, read_file
 from kernlet.frontends.flatbuffer_reader import read_flatbuffer
 from kernlet.frontends.flatbuffer_schema import CIRCLE, TFLITE
 from kernlet.frontends.flatbuffer_writer import write_flatbuffer
@@ -20,6 +19,12 @@ from kernlet.graph import Graph, Shape, describe_ends
 from kernlet.ops.inference import infer
 from kernlet.ops.transpose_convolution import pin_output_shapes
 
+_OTHER_FILES = {
+    b"KNLT": "it is a bare payload, so give the model or the .kimg that it came from",
+    b"PK\x03\x04": "it is a zip, so convert it if it is from Keras or PyTorch, or end its name with .kimg if it is one",
+    b"\x89HDF": "it is HDF5, so convert it with tf.lite.TFLiteConverter",
+}
+
 
 @dataclass(frozen=True)
 class Source:
@@ -27,7 +32,7 @@ class Source:
     data: bytes = field(repr=False)
 
 
-Model = PathLike | bytes | Graph | Source
+Model = PathLike | bytes | bytearray | memoryview | Graph | Source
 
 
 def open_source(model: Model) -> Source:
@@ -35,10 +40,10 @@ def open_source(model: Model) -> Source:
         return model
     if isinstance(model, Graph):
         return Source(f"{model.name}.circle", write_flatbuffer(model))
-    if isinstance(model, bytes):
-        return Source("model", model)
+    if isinstance(model, bytes | bytearray | memoryview):  # TensorFlow's tools return all three
+        return Source("model", bytes(model))
     if isinstance(model, str | os.PathLike):
-        return Source(Path(model).name, read_file(model))
+        return Source(as_path(model).name.encode(errors="replace").decode(), read_file(model))
     raise UsageError(f"a model is a path, the bytes of a model file or a traced graph, not {type(model).__name__}")
 
 
@@ -46,7 +51,8 @@ def parse_graph(source: Source, input_shapes: Mapping[str, Shape]) -> Graph:
     """The graph with its stored shapes, unchecked."""
     read = read_flatbuffer if source.data[4:8] in (TFLITE, CIRCLE) else read_graphdef
     if (graph := read(source.data, source.name)) is None:
-        raise ModelError(f"{source.name} is not a TFLite or Circle model: it starts with {source.data[:8]!r}")
+        what = _OTHER_FILES.get(source.data[:4], f"it starts with {source.data[:8]!r}")
+        raise ModelError(f"{source.name} is not a TFLite or Circle model: {what}")
     restore_state(graph)
     restore_list_updates(graph)
     note_known_bounds(graph)

@@ -77,6 +77,8 @@ for _name in (*_ARITHMETIC, *(f"r{name}" for name in _ARITHMETIC), *_OTHER_USES,
 
 def as_array(value: ArrayLike) -> Array:
     """In the machine's byte order, and of a type that the kernels have."""
+    if isinstance(value, np.ma.MaskedArray):
+        raise InputError("the mask of a masked array would be ignored: pass x.filled(value)")
     try:
         array = np.asarray(value)
     except (ValueError, TypeError) as error:

@@ -5,14 +5,18 @@ payload's format is the current one.
 """
 
 import io
+import os
 import zipfile
 import zlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
 from kernlet import limits
 from kernlet.errors import ImageError, UsageError
+from kernlet.files import PathLike, as_path, read_file
+from kernlet.frontends.source import Source
 from kernlet.image.step_map import StepMap
 from kernlet.native import lib
 from kernlet.options import Options
@@ -42,7 +46,7 @@ class _Version:
 @dataclass(frozen=True)
 class Contents:
     manifest: Manifest
-    source: bytes
+    source: Source
     payload: bytes
     step_map: StepMap | None  # None if the payload is of another format
 
@@ -58,7 +62,14 @@ def pack_container(manifest: Manifest, source: bytes, payload: bytes, step_map: 
     return file.getvalue()
 
 
-def unpack_container(data: bytes, name: str) -> Contents:
+def container_path(model: object) -> Path | None:
+    """What was given as a model, if it is the path of a .kimg."""
+    is_container = isinstance(model, str | os.PathLike) and (path := as_path(model)).suffix.lower() == ".kimg"
+    return path if is_container else None
+
+
+def read_container(path: PathLike) -> Contents:
+    data, name = read_file(path, limits.UNPACKED_IMAGE_BYTES), str(path)
     if not data.startswith(MAGIC):
         raise ImageError(f"{name} is not a .kimg file: it starts with {data[:8]!r}")
     try:
@@ -70,7 +81,7 @@ def unpack_container(data: bytes, name: str) -> Contents:
         step_map = msgspec.json.decode(step_map_text, type=StepMap) if is_current else None
     except (*_DAMAGE, msgspec.DecodeError) as error:
         raise ImageError(f"{name} is truncated, damaged or not a .kimg file: {error}") from None
-    return Contents(manifest, source, payload, step_map)
+    return Contents(manifest, Source(manifest.source_name, source), payload, step_map)
 
 
 def _read_members(data: bytes, name: str) -> list[bytes]:

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from kernlet.errors import UsageError
-from kernlet.files import PathLike, write_file
+from kernlet.files import PathLike, as_path, write_file
 from kernlet.frontends.source import Source
 from kernlet.graph import TensorInfo
 from kernlet.image.container import Manifest, pack_container
@@ -29,9 +28,9 @@ class Image:
     input_names: tuple[str, ...]
     output_names: tuple[str, ...]
 
-    @cached_property
+    @property
     def header(self) -> Any:
-        """A kl_header."""
+        """A kl_header. It is not kept, because an image that held C data could not be pickled."""
         return unpack("kl_header", self.payload)
 
     @property
@@ -60,7 +59,7 @@ class Image:
 
     def save(self, path: PathLike, address: int = 0) -> None:
         """As a .kimg, which every later release opens, or as the bare payload: a .bin, or a .hex for `address`."""
-        suffix = Path(path).suffix.lower()
+        suffix = as_path(path).suffix.lower()
         if suffix == ".kimg":
             manifest = Manifest(self.source.name, self.options, self.input_names, self.output_names)
             write_file(path, pack_container(manifest, self.source.data, self.payload, self.step_map))

@@ -5,7 +5,6 @@ import weakref
 from dataclasses import dataclass
 from typing import Self
 
-from kernlet.compiler import compile_source
 from kernlet.device.boards import DEFAULT_BOARD, Board, find_board
 from kernlet.device.connect import connect
 from kernlet.device.firmware import BuildOptions
@@ -14,10 +13,10 @@ from kernlet.device.link import Link
 from kernlet.device.protocol import RESETS_SURVIVED, BoardWasReset, Reply, Session, holds
 from kernlet.errors import DeviceError, KernletWarning, UsageError
 from kernlet.files import PathLike
-from kernlet.frontends.source import Model, open_source
+from kernlet.frontends.source import Model
 from kernlet.image.image import Image
 from kernlet.native import describe_status, lib
-from kernlet.options import Options
+from kernlet.opening import as_image
 from kernlet.runners.base import Machine
 
 _JOURNAL_REQUESTS = 4096
@@ -57,8 +56,7 @@ class Device(Machine):
         build: BuildOptions | None = None,
     ) -> None:
         self.board = find_board(DEFAULT_BOARD if board is None else board)
-        if not isinstance(image, Image):
-            image = compile_source(open_source(image), Options(cpu=self.board.cpu))
+        image = as_image(image, default_cpu=self.board.cpu)
         super().__init__(image)
         self.link = port if isinstance(port, Link) else connect(image, self.board, port, emulator, build, measure)
         self._is_unknown_board = board is None and port is not None

@@ -27,8 +27,7 @@ def convert_values(array: Array, info: TensorInfo) -> Array:
     if array.dtype.kind == "f" and info.scale is not None:
         return _quantize(array, info, info.scale)
     if array.dtype.kind == info.dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            return array.astype(info.dtype)
+        return _narrow(array, info)
     if array.dtype.kind in "iu" and info.dtype.kind in "iu" and info.scale is None:
         converted = array.astype(info.dtype)
         if len(lost := array[converted != array]):
@@ -41,6 +40,15 @@ def convert_values(array: Array, info: TensorInfo) -> Array:
             " or floats on the scale that the model was trained with, such as pixels / 255"
         )
     raise InputError(f"input {info.name!r} is {info}, but the data is {describe(array.dtype, array.shape)}: {advice}")
+
+
+def _narrow(real: Array, info: TensorInfo) -> Array:
+    with np.errstate(over="ignore"):
+        stored = real.astype(info.dtype)
+    if lost := np.count_nonzero(np.isinf(stored) & np.isfinite(real)):
+        message = f"{lost} of {real.size} values for input {info.name!r} are too large for {info.dtype.name}"
+        warnings.warn(f"{message}, and became infinite", KernletWarning, stacklevel=2)
+    return stored
 
 
 def _quantize(real: Array, info: TensorInfo, scale: float) -> Array:

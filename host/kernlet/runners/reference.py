@@ -7,9 +7,10 @@ import numpy as np
 from kernlet.errors import ExecutionError
 from kernlet.frontends.source import Model, open_source, read_graph
 from kernlet.graph import Array, Graph, Node, Tensor, describe_ends
+from kernlet.image.container import container_path, read_container
 from kernlet.image.image import Image
 from kernlet.ops.base import OPERATORS, Values
-from kernlet.options import DEFAULT_MAX_ITERATIONS, InputShapes, make_options
+from kernlet.options import InputShapes, Options, make_options
 from kernlet.runners.base import Runner
 
 Observer = Callable[[int, Values, list[Array]], list[Array]]
@@ -53,19 +54,23 @@ class Interpreter:
 
 
 class Reference(Runner):
-    """Given an image, it runs the model that the image was compiled from, with the same options."""
+    """Given an image, it runs the model that the image was compiled from, with its options as the defaults."""
 
     def __init__(
         self,
         model: Model | Image,
         *,
         input_shapes: InputShapes | None = None,
-        max_iterations: int = DEFAULT_MAX_ITERATIONS,
+        max_iterations: int | None = None,
     ) -> None:
         if isinstance(model, Image):
             source, options = model.source, model.options
+        elif path := container_path(model):
+            contents = read_container(path)
+            source, options = contents.source, contents.manifest.options
         else:
-            source, options = open_source(model), make_options(input_shapes=input_shapes, max_iterations=max_iterations)
+            source, options = open_source(model), Options()
+        options = make_options(options, input_shapes=input_shapes, max_iterations=max_iterations)
         self.graph = graph = read_graph(source, options.input_shapes)
         super().__init__(
             describe_ends(graph.inputs, graph.input_names), describe_ends(graph.outputs, graph.output_names)

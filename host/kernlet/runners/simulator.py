@@ -4,11 +4,11 @@ import zlib
 
 import numpy as np
 
-from kernlet.compiler import as_image
 from kernlet.errors import ImageError
 from kernlet.frontends.source import Model
 from kernlet.image.image import Image
 from kernlet.native import aligned_bytes, describe_status, ffi, lib
+from kernlet.opening import as_image
 from kernlet.runners.base import Machine
 
 

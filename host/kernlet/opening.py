@@ -1,0 +1,58 @@
+"""An image from whatever a user has: a model, a .kimg or an image."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from kernlet import limits
+from kernlet.compiler import compile_source
+from kernlet.cpus import DEFAULT_CPU
+from kernlet.errors import ImageError, KernletWarning
+from kernlet.files import PathLike
+from kernlet.frontends.source import Model, open_source
+from kernlet.image.container import container_path, read_container
+from kernlet.image.image import Image
+from kernlet.native import KERNEL_IDS, aligned_bytes, describe_status, ffi, lib
+from kernlet.options import Options, make_options
+
+
+def as_image(model: Image | Model, default_cpu: str = DEFAULT_CPU, **chosen: Any) -> Image:
+    """An image keeps its own options, and is compiled again only if a chosen one differs."""
+    if path := container_path(model):
+        model = load(path)
+    if not isinstance(model, Image):
+        return compile_source(open_source(model), make_options(Options(cpu=default_cpu), **chosen))
+    options = make_options(model.options, **chosen)
+    return model if options == model.options else compile_source(model.source, options)
+
+
+def load(path: PathLike) -> Image:
+    """Opens a .kimg. One whose payload is of another format is compiled again from its source, with a warning."""
+    contents = read_container(path)
+    manifest, source = contents.manifest, contents.source
+    if contents.step_map is None:
+        formats = f"payload format {manifest.payload_version}, not {lib.KL_FORMAT_VERSION}"
+        warnings.warn(f"{path} has {formats}, so it was compiled again from its source", KernletWarning, stacklevel=2)
+        return compile_source(source, manifest.options)
+    image = Image(
+        contents.payload, source, manifest.options, contents.step_map, manifest.input_names, manifest.output_names
+    )
+    _check(image, str(path))
+    return image
+
+
+def _check(image: Image, name: str) -> None:
+    payload = aligned_bytes(len(image.payload))
+    payload[:] = np.frombuffer(image.payload, np.uint8)
+    status = lib.kl_payload_check(
+        ffi.from_buffer(payload), len(payload), limits.ARENA_BYTES, lib.kl_all_kernels, ffi.NULL
+    )
+    if status:
+        raise ImageError(f"{name} is damaged: {describe_status(status)}")
+    header = image.header
+    counts = (len(image.input_names), len(image.output_names), len(image.step_map.steps))
+    layers = {layer for step in image.step_map.steps for layer in step.layers}
+    is_known = layers <= set(range(len(image.step_map.layers))) and set(image.kernels) <= KERNEL_IDS.keys()
+    if counts != (header.input_count, header.output_count, header.step_count) or not is_known:
+        raise ImageError(f"{name} is damaged: its step map does not describe its payload")
