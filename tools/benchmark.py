@@ -112,7 +112,7 @@ def measure(cpu: str) -> dict[str, dict[str, int]]:
     figures = {}
     for name, make, optimize in cases():
         image = kernlet.compile(make(), cpu=cpu, optimize=optimize)
-        with open_core(image, cpu, "gcc", measure=True) as device:
+        with open_core(image, cpu, "gcc", emulator="qemu", measure=True) as device:
             device.run(*generate_samples(kernlet.Reference(image).graph, 1)[0])
             sizes = {"code": code_bytes(image), "payload": len(image.payload), "arena": image.arena_bytes}
             figures[f"{cpu} {name}"] = {"instructions": device.last_cost.count, **sizes, "stack": device.stack_bytes}
