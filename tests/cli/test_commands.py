@@ -15,6 +15,7 @@ import kernlet
 from support.examples import DIGITS, DIGITS_CIRCLE, INPUTS, LABELS, digit_images
 from support.models import ModelBuilder, to_tflite
 from support.needs import need_module
+from support.subgraphs import assign, handle, read
 
 HOSTILE = '*/ </title><script>&"[red]\x1b[2J\x00\n#error ??/\\'
 
@@ -100,6 +101,19 @@ def test_run_on_a_board_gives_the_simulators_output(cli):
     need_module("unicorn")
     np.save("x.npy", digit_images())
     assert cli("run", DIGITS, "--inputs", "x.npy", "--board", "mps2_an386") == cli("run", DIGITS, "--inputs", "x.npy")
+
+
+def test_state_is_cleared_between_samples_on_request(cli):
+    model = ModelBuilder()
+    value, total = model.input((1,)), handle(model, "total")
+    added = model.add("ADD", [read(model, total, value), value])
+    assign(model, total, added)
+    Path("total.tflite").write_bytes(to_tflite(model.finish(added)))
+    Path("x.csv").write_text("1\n2\n4\n")
+    for more, expected in (([], [1, 3, 7]), (["--no-reset"], [1, 3, 7]), (["--reset"], [1, 2, 4])):
+        done = cli("run", "total.tflite", "--inputs", "x.csv", "-o", "y.npy", *more)
+        assert np.load("y.npy").ravel().tolist() == expected
+        assert ("state carries over" in done.err) == (not more)
 
 
 def test_clipping_is_one_warning(cli):

@@ -4,7 +4,7 @@ from PIL import Image
 
 from kernlet import KernletError, KernletWarning, TensorInfo
 from kernlet.data.images import ImageOptions
-from kernlet.data.labels import read_labels
+from kernlet.data.labels import predict, read_labels
 from kernlet.data.samples import ReadOptions, read_samples
 
 RGB = TensorInfo("image", np.dtype("int8"), (1, 4, 6, 3), 1 / 255, -128)
@@ -175,3 +175,8 @@ def test_a_row_labels_one_file_however_its_accents_are_spelt(tmp_path):
     assert read_labels(tmp_path / "labels.csv", ["cafe\u0301.png"], SCORES).tolist() == [2]
     with pytest.raises(KernletError, match=r"could mean cats/café\.png or dogs/café\.png"):
         read_labels(tmp_path / "labels.csv", ["cats/café.png", "dogs/café.png"], SCORES)
+
+
+def test_scores_of_nan_are_reported():
+    with pytest.warns(KernletWarning, match="1 samples have a score of NaN"):
+        predict(np.array([[np.nan, 1], [0, 1]]), EXTRA)

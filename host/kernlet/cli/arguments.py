@@ -79,6 +79,10 @@ def open_image(model: Path, chosen: dict[str, Any], board: str | None = None) ->
     return as_image(model, default_cpu=cpu, **chosen)
 
 
+def summary(image: Image) -> str:
+    return f"for {image.options.cpu}: payload {len(image.payload):,} bytes, arena {image.arena_bytes:,} bytes"
+
+
 def require_board(board: object, port: str | None, emulator: str | None) -> None:
     if emulator and not board:
         raise UsageError("--emulator needs --board")

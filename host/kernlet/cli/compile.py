@@ -14,6 +14,7 @@ from kernlet.cli.arguments import (
     Optimize,
     chosen_options,
     open_image,
+    summary,
 )
 from kernlet.cli.console import print_line, print_problem
 from kernlet.device.manifest import Manifest, read_manifest
@@ -44,7 +45,7 @@ def compile_command(
     chosen = chosen_options(cpu, optimize, input_shapes, max_iterations, board)
     image = _compile_for(read_manifest(manifest), model, chosen) if manifest else open_image(model, chosen)
     image.save(output, _address(address))
-    _print_summary(output, image)
+    print_line(f"wrote {output} {summary(image)}")
 
 
 def export_command(
@@ -61,7 +62,7 @@ def export_command(
     """Write a self-contained folder of C, for your own firmware."""
     image = open_image(model, chosen_options(cpu, optimize, input_shapes, max_iterations, board))
     export(image, output, name, agent=agent)
-    _print_summary(output, image)
+    print_line(f"wrote {output} {summary(image)}")
 
 
 def _compile_for(firmware: Manifest, model: Path, chosen: dict[str, Any]) -> Image:
@@ -82,8 +83,3 @@ def _address(text: str) -> int:
         return int(text, 0)
     except ValueError:
         raise UsageError(f"--address takes a number such as 0x08040000, not {text!r}") from None
-
-
-def _print_summary(output: Path, image: Image) -> None:
-    sizes = f"payload {len(image.payload):,} bytes, arena {image.arena_bytes:,} bytes"
-    print_line(f"wrote {output} for {image.options.cpu}: {sizes}")

@@ -11,7 +11,7 @@ import typer
 
 from kernlet.cli import arguments as given
 from kernlet.cli import sample_arguments as data
-from kernlet.cli.console import print_json, print_line, print_table, with_progress
+from kernlet.cli.console import print_json, print_line, print_problem, print_table, with_progress
 from kernlet.data import results
 from kernlet.data.labels import Score, predict, read_labels, score
 from kernlet.data.samples import Samples
@@ -36,6 +36,9 @@ def run_command(
     labels: Annotated[
         Path | None, typer.Option(help="Each sample's class, in a .npy or CSV, for the accuracy.")
     ] = None,
+    reset: Annotated[
+        bool | None, typer.Option("--reset/--no-reset", help="Whether a model's state is cleared before each sample.")
+    ] = None,
     pixel_range: data.PixelRange = None,
     resize: data.Resize = None,
     csv_values: data.CsvValues = None,
@@ -49,7 +52,7 @@ def run_command(
     max_iterations: given.MaxIterations = None,
     as_json: given.AsJson = False,
 ) -> None:
-    """Run a model on your data, in the simulator or on a board. A stateful model takes the samples as one sequence."""
+    """Run a model on your data, in the simulator or on a board."""
     given.require_board(board, port, emulator)
     image = given.open_image(model, given.chosen_options(cpu, optimize, input_shapes, max_iterations), board)
     if output:
@@ -58,8 +61,11 @@ def run_command(
     samples = data.open_samples(inputs, image, replace(reading, labels=labels))
     spare_inputs(output, [model, labels, *samples.files])
     truth = read_labels(labels, samples.names, image.outputs[0]) if labels else None
+    if reset is None and image.header.reset_steps and len(samples) > 1:
+        advice = "add --reset if they are independent, or --no-reset if they are one sequence"
+        print_problem("warning", f"the model's state carries over from each sample to the next: {advice}")
     with Device(image, board, port, emulator) if board or port else nullcontext(Simulator(image)) as runner:
-        stored = _run_all(runner, samples)
+        stored = _run_all(runner, samples, bool(reset))
     arrays = list(map(real_values, stored, image.outputs)) if dequantize else stored
     scored = None if truth is None else score(truth, predict(stored[0], image.outputs[0]))
     if output:
@@ -76,10 +82,12 @@ def run_command(
         _print_outputs(samples.names, image.outputs, arrays)
 
 
-def _run_all(runner: Runner, samples: Samples) -> list[Array]:
+def _run_all(runner: Runner, samples: Samples, reset: bool) -> list[Array]:
     outputs = []
     for index in with_progress(range(len(samples)), "running"):
         try:
+            if reset:
+                runner.reset()
             outputs.append(runner.run(*samples[index]))
         except ExecutionError as error:
             raise ExecutionError(f"{samples.names[index]}: {error}") from None

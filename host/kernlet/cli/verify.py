@@ -125,9 +125,8 @@ def _conclude(outcomes: Sequence[Outcome], as_json: bool) -> None:
 def _print_outcome(outcome: Outcome) -> None:
     verdict = outcome.verdict
     assert verdict
-    image, samples = verdict.image, f"{verdict.samples} sample{'s' * (verdict.samples != 1)}"
-    sizes = f"payload {len(image.payload):,} bytes, arena {image.arena_bytes:,} bytes"
-    print_line(f"{outcome.model} for {image.options.cpu}: {sizes}", "bold")
+    samples = f"{verdict.samples} sample{'s' * (verdict.samples != 1)}"
+    print_line(f"{outcome.model} {given.summary(verdict.image)}", "bold")
     pairs = ("NumPy : simulator" if party == REFERENCE else f"simulator : {party}" for party in verdict.parties)
     print_table(("layer", "operator", "output", *pairs), (_table_row(verdict, row) for row in verdict.rows))
     for failure in outcome.failures:

@@ -12,6 +12,7 @@ from kernlet import limits
 from kernlet.errors import InputError, UsageError
 from kernlet.files import read_file
 from kernlet.graph import Array, TensorInfo
+from kernlet.runners.inputs import real_range
 
 RESIZE_METHODS = ("nearest", "bilinear", "bicubic")
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
@@ -56,8 +57,7 @@ def _layout(info: TensorInfo) -> tuple[int, int, int, bool]:
 def _ask_for_range(info: TensorInfo) -> str:
     hint = ""
     if info.scale is not None:
-        bounds = np.iinfo(info.dtype)
-        low, high = ((bound - info.zero_point) * info.scale for bound in (bounds.min, bounds.max))
+        low, high = real_range(info, info.scale)
         hint = f" (the input can hold {low:.4g} to {high:.4g})"
     return f"say what black and white were in training, with --pixel-range 0,1 or -1,1 or 0,255{hint}"
 

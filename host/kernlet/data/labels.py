@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -11,7 +12,7 @@ import numpy as np
 
 from kernlet.data.arrays import read_npy
 from kernlet.data.tables import NUMBER, Row, read_text, separator_of, split_rows
-from kernlet.errors import InputError
+from kernlet.errors import InputError, KernletWarning
 from kernlet.graph import Array, TensorInfo
 from kernlet.runners.outputs import real_values
 
@@ -48,6 +49,8 @@ def read_labels(file: Path, samples: Sequence[str], output: TensorInfo) -> Array
 def predict(outputs: Array, info: TensorInfo) -> Array:
     """The class with the highest score. A single integer is the class itself, and a single score is cut at 0.5."""
     scores = outputs.reshape(len(outputs), -1)
+    if lost := np.count_nonzero(np.isnan(scores).any(axis=1)):
+        warnings.warn(f"{lost} samples have a score of NaN, so their class is arbitrary", KernletWarning, stacklevel=2)
     if scores.shape[1] > 1:
         return np.asarray(scores.argmax(axis=1))
     return (scores[:, 0] if _is_class(info) else real_values(scores[:, 0], info) > 0.5).astype(np.int64)

@@ -42,6 +42,12 @@ def convert_values(array: Array, info: TensorInfo) -> Array:
     raise InputError(f"input {info.name!r} is {info}, but the data is {describe(array.dtype, array.shape)}: {advice}")
 
 
+def real_range(info: TensorInfo, scale: float) -> tuple[float, float]:
+    """The least and the greatest real value of a quantised input."""
+    bounds = np.iinfo(info.dtype)
+    return (bounds.min - info.zero_point) * scale, (bounds.max - info.zero_point) * scale
+
+
 def _narrow(real: Array, info: TensorInfo) -> Array:
     with np.errstate(over="ignore"):
         stored = real.astype(info.dtype)
@@ -57,9 +63,7 @@ def _quantize(real: Array, info: TensorInfo, scale: float) -> Array:
     steps = quantization_steps(real, scale, info.zero_point)
     stored = saturate(steps, info.dtype)
     if clipped := np.count_nonzero(steps != stored):
-        low, high = (
-            (bound - info.zero_point) * scale for bound in (np.iinfo(info.dtype).min, np.iinfo(info.dtype).max)
-        )
+        low, high = real_range(info, scale)
         message = f"{clipped} of {real.size} values for input {info.name!r} were clipped to [{low:.6g}, {high:.6g}]"
         warnings.warn(message, KernletWarning, stacklevel=2)
     return stored

@@ -78,7 +78,8 @@ class Reference(Runner):
         self._interpreter = Interpreter(options.max_iterations)
 
     def reset(self) -> None:
-        self._interpreter.state.clear()
+        with self._lock:
+            self._interpreter.state.clear()
 
     def run_observed(self, arrays: Sequence[Array], observe: Observer | None) -> list[Array]:
         """As `run` on prepared arrays, with a look at each layer's results."""
