@@ -32,7 +32,9 @@ def test_forged_steps_stay_inside(cpu):
 )
 def test_the_guard_catches_one_stray_byte(cpu, access):
     source = f"""#include "kl_kernel.h"
-        kl_status kl_transpose_run(kl_model *model, const void *record) {{ (void)model, (void)record; {access}; return 0; }}
+        kl_status kl_transpose_run(kl_model *model, const void *record) {{
+            return (void)model, (void)record, {access}, KL_OK;
+        }}
     """
     model = ModelBuilder()
     model.add("TRANSPOSE", [model.input((8, 8)), [1, 0]])

@@ -20,6 +20,7 @@ class Link(ABC):
     seconds_per_byte = 0.0
     unit = "cycles"  # of a cost
     ticks_per_unit = 1.0
+    slowdown = 1.0  # how many times longer than the slowest real board it may take over a run
 
     @abstractmethod
     def write(self, data: bytes) -> None: ...

@@ -33,6 +33,7 @@ _ARM_RETURN, _RISCV_RETURN = bytes.fromhex("7047"), bytes.fromhex("8280")
 _NOWHERE = 0xFFFFFFF0
 _PAGE = 4096
 _FLASH_WORD = 8
+_COUNTING_SLOWDOWN = 30.0  # a call into Python for each block leaves about a million instructions a second
 
 
 class UnicornLink(Link):
@@ -62,6 +63,7 @@ class UnicornLink(Link):
             self._replace("kl_board_erase", self._board_erase)
             self._replace("kl_board_program", self._board_program)
         if count_instructions:
+            self.slowdown = _COUNTING_SLOWDOWN
             self.core.hook_add(unicorn.UC_HOOK_BLOCK, self._count_block)
         self._thread = threading.Thread(target=self._run, name=self.name, daemon=True)
 

@@ -21,6 +21,7 @@ from kernlet.runners.base import Machine
 
 _JOURNAL_REQUESTS = 4096
 _SECONDS_PER_OPERATION = 2e-5  # a float multiply-accumulate in software on a Cortex-M0 at 16 MHz, with room to spare
+_OPERATIONS_PER_BYTE = 4  # for steps that count none, such as a GELU
 _LONGEST_RUN_SECONDS = 3600
 
 
@@ -69,8 +70,10 @@ class Device(Machine):
         # What rebuilds the arena after the board is reset. None once that has grown too long to keep.
         self._journal: list[_Request] | None = []
         self._is_finished = self._is_lost = False
-        operations = sum(step.macs + sum(size for _, size in step.ranges) for step in image.step_map.steps)
-        seconds = operations * (1 + image.header.max_jumps) * _SECONDS_PER_OPERATION
+        operations = sum(
+            step.macs + _OPERATIONS_PER_BYTE * sum(size for _, size in step.ranges) for step in image.step_map.steps
+        )
+        seconds = operations * (1 + image.header.max_jumps) * _SECONDS_PER_OPERATION * self.link.slowdown
         self._work_seconds = min(seconds, _LONGEST_RUN_SECONDS)
         try:
             self._greet()
