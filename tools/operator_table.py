@@ -27,7 +27,8 @@ kernlet has the {count} operators below, under their names in the TFLite and Cir
   "As X" means that the operator, or a part of it, is compiled as X and runs on its kernels. An operator with neither
   is settled at compile time, or is another name for its input's bytes.
 - **Tuned paths** are the instruction sets, in brackets, for which a kernel has an inner loop in assembly.
-  Elsewhere it runs as portable C, with the same results. So do depthwise, dense and ADD on a cortex-m3, where C is faster.
+  Elsewhere it runs as portable C, with the same results. So do depthwise, dense and ADD on a cortex-m3, where
+  C is faster.
 - In a kernel's name, `s8` and `s16` are quantised int8 and int16, `f32` is float32 and `real` is any float.
   `lookup` is a table of 256 bytes, for any function of one 8-bit tensor.
 
