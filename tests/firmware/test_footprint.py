@@ -8,9 +8,11 @@ import pytest
 import kernlet
 from kernlet import sources
 from kernlet.device.build_cache import generated_file
+from support.checks import assert_verified, samples_for
 from support.cores import BOARD_OF_CORE, open_core
 from support.examples import DIGITS, digit_images
 from support.guarded import link_bare, tools_for, whole_runtime
+from support.networks import Network
 from support.stack import StackAnalysis
 
 STACK_BOUND = 1024
@@ -57,6 +59,15 @@ def test_the_stack_is_bounded(cpu):
     with open_core(image, cpu, "gcc") as device:
         device.run(digit_images()[0])
     assert 0 < device.stack_bytes <= max(bounds[kernel] for kernel in image.kernels)
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "cortex-m55", "rv32imc"])
+def test_the_stack_does_not_grow_with_a_layer(cpu):
+    net = Network()
+    image = kernlet.compile(net.finish(net.conv(net.image(1, 2, 256, "int8"), 1001, 1)), cpu=cpu)
+    with open_core(image, cpu, "gcc") as device:
+        assert_verified(image, samples_for(image)[:1], {cpu: device})
+    assert 0 < device.stack_bytes <= STACK_BOUND
 
 
 @pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "rv32imc"])

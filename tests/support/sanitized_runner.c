@@ -71,6 +71,9 @@ int main(void) {
     }
     uint8_t *arena = memset(malloc(header->arena_bytes), 0xA5, header->arena_bytes);
     kl_model model;
+    expect(!header->arena_bytes || kl_model_load(&model, payload, payload_bytes, arena, header->arena_bytes - 1,
+                                                 kl_all_kernels) == KL_ERROR_ARENA_SIZE,
+           "the loader took an arena that is one byte short");
     expect(kl_model_load(&model, payload, payload_bytes, arena, header->arena_bytes, kl_all_kernels) == KL_OK,
            "the loader refused the payload");
     for (uint32_t samples = receive_word(); samples; samples--) {
