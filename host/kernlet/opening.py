@@ -52,7 +52,6 @@ def _check(image: Image, name: str) -> None:
         raise ImageError(f"{name} is damaged: {describe_status(status)}")
     header = image.header
     counts = (len(image.input_names), len(image.output_names), len(image.step_map.steps))
-    layers = {layer for step in image.step_map.steps for layer in step.layers}
-    is_known = layers <= set(range(len(image.step_map.layers))) and set(image.kernels) <= KERNEL_IDS.keys()
+    is_known = image.step_map.stays_within(image.arena_bytes) and set(image.kernels) <= KERNEL_IDS.keys()
     if counts != (header.input_count, header.output_count, header.step_count) or not is_known:
         raise ImageError(f"{name} is damaged: its step map does not describe its payload")

@@ -161,6 +161,10 @@ def _read(machine: Machine, probe: _Probe) -> Array:
 def _plan_probes(image: Image, graph: Graph) -> tuple[list[Row], list[_Probe]]:
     """The rows in the source's order, and the probes in the order of the steps."""
     step_map = image.step_map
+    theirs = [[(tensor.dtype, tensor.shape) for tensor in ends] for ends in (graph.inputs, graph.outputs)]
+    ours = [[(info.dtype, info.shape) for info in ends] for ends in (image.inputs, image.outputs)]
+    if ours != theirs or len(step_map.layers) != len(graph.nodes):
+        raise ImageError(f"the payload of {image.source.name} was not compiled from the source that it is stored with")
     chains = _fused_chains(graph, {product.origin.layer for product in step_map.products})
     rows = [Row(layers, step_map.describe_layers(layers)) for layers in chains]
     row_of = {layers[-1]: row for row, layers in enumerate(chains)}

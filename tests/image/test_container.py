@@ -13,7 +13,7 @@ from kernlet.comparison import EXACT, Tolerance
 from kernlet.image.container import CONTAINER_VERSION
 from kernlet.native import KERNEL_IDS, lib
 from support.checks import assert_same, assert_verified
-from support.examples import DIGITS
+from support.examples import DIGITS, DIGITS_CIRCLE
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -68,6 +68,8 @@ def test_another_payload_format_is_compiled_again(saved):
         ("manifest.json", lambda text: text[:-9], "truncated, damaged or not a .kimg file"),
         ("payload.bin", lambda data: data[:-4] + b"oops", "the payload's checksum does not hold"),
         ("step_map.json", with_fields(layers=[]), "its step map does not describe its payload"),
+        ("step_map.json", lambda text: text.replace(b'"ready":', b'"ready":-'), "does not describe its payload"),
+        ("step_map.json", lambda text: text.replace(b'"size":', b'"size":999'), "does not describe its payload"),
         ("source.model", lambda _: bytes(limits.UNPACKED_IMAGE_BYTES), "unpacks to more than the limit"),
     ],
 )
@@ -75,6 +77,13 @@ def test_damage_is_named(saved, member, change, cause):
     rewrite(saved, member, change)
     with pytest.raises(kernlet.ImageError, match=cause):
         kernlet.load(saved)
+
+
+def test_verify_refuses_an_image_with_another_source(saved, cli):
+    rewrite(saved, "source.model", lambda _: DIGITS_CIRCLE.read_bytes())
+    finished = cli("verify", saved)
+    assert finished.status == 2
+    assert "was not compiled from the source that it is stored with" in finished.err
 
 
 def test_the_fixtures_of_the_current_format_use_every_kernel():

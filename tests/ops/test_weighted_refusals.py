@@ -34,6 +34,11 @@ def reason(op, operands, output, **options):
     ("op", "operands", "expected"),
     [
         ("CONV_2D", [f32(4, 4, 2), f32(1, 1, 1, 2)], "the input of CONV_2D is not of rank 4, but float32[4,4,2]"),
+        (
+            "CONV_2D",
+            [f32(1, 4, 4, 2), Tensor.constant("w", np.array([[[[1, np.nan]]]], np.float32))],
+            "the filter holds NaN or infinity, as after training that diverged",
+        ),
         ("CONV_2D", [f32(1, 4, 4, 2), f32(1, 2)], "the filter must be of rank 4, not float32[1,2]"),
         ("CONV_2D", [f32(1, 4, 4, 2), f32(1, 1, 1, 0)], "the filter float32[1,1,1,0] is empty"),
         (

@@ -49,6 +49,19 @@ class StepMap:
     products: tuple[ProductInfo, ...]
     blocks: tuple[Block, ...]
 
+    def stays_within(self, arena_bytes: int) -> bool:
+        """Whether all that it names exists: layers, steps, and bytes of the arena."""
+        spans = [(item.offset, item.size) for item in self.products] + [(b.offset, b.size) for b in self.blocks]
+        spans += [span for step in self.steps for span in step.ranges]
+        layers = [layer for step in self.steps for layer in step.layers] + [p.origin.layer for p in self.products]
+        return (
+            all(0 <= offset <= offset + size <= arena_bytes for offset, size in spans)
+            and all(0 <= layer < len(self.layers) for layer in layers)
+            and all(0 <= product.ready <= len(self.steps) for product in self.products)
+            and all(-1 <= block.first <= block.last <= len(self.steps) for block in self.blocks)
+            and all(0 <= count < 1 << 63 for step in self.steps for count in (step.macs, step.flash_bytes))
+        )
+
     def live_bytes(self, step: int) -> int:
         """Bytes that an output shares with the input that it overwrites count once."""
         total = covered = 0

@@ -128,7 +128,11 @@ def require_weighted(node: Node, depth: int) -> None:
     require_type(node.output, ("float32",) if is_float else QUANTIZED, "output")
     if bias:
         require_type(bias, ("float32",) if is_float else ("int32", "int64"), "bias")
-    if weights.dtype.kind != "f":
+    if weights.dtype.kind == "f":
+        # Whether padding times such a weight counts would depend on the kernel.
+        is_finite = weights.data is None or "CONV" not in node.op or np.isfinite(weights.data).all()
+        require(is_finite, "the filter holds NaN or infinity, as after training that diverged")
+    else:
         scales = len(weights.quantization.scales) if weights.quantization else 0
         require(scales in (1, channels), f"the filter has {channels} channels but {scales} scales")
     if not is_float:
