@@ -6,7 +6,7 @@ KL_DECLARE_KERNEL(average_pool_s8);
 enum { LANES = 4, MOST_IN_HALFWORD = 257 };
 
 /* Sums four channels in the halves of two words, with 128 added to each value so that no lane borrows. */
-static void sum_four(const kl_patch *patch, const uint8_t *row, uint32_t *sums) {
+static void sum_four(const kl_pool_patch *patch, const uint8_t *row, uint32_t *sums) {
     const uint32_t step = patch->pixel_bytes;
     uint32_t even = 0, odd = 0;
     for (uint32_t y = 0; y < patch->rows; y++) {
@@ -22,7 +22,7 @@ static void sum_four(const kl_patch *patch, const uint8_t *row, uint32_t *sums) 
     sums[0] = even & 0xFFFF, sums[1] = odd & 0xFFFF, sums[2] = even >> 16, sums[3] = odd >> 16;
 }
 
-static uint32_t sum_one(const kl_patch *patch, const uint8_t *row) {
+static uint32_t sum_one(const kl_pool_patch *patch, const uint8_t *row) {
     uint32_t sum = 0;
     for (uint32_t y = 0; y < patch->rows; y++) {
         for (uint32_t x = 0; x < patch->columns; x++) sum += row[y * patch->row_bytes + x * patch->pixel_bytes] ^ 0x80u;
@@ -30,7 +30,7 @@ static uint32_t sum_one(const kl_patch *patch, const uint8_t *row) {
     return sum;
 }
 
-static void average(const void *record, const kl_patch *patch, void *output) {
+static void average(const void *record, const kl_pool_patch *patch, void *output) {
     const kl_average_pool_s8_record *pool = record;
     const uint32_t count = patch->rows * patch->columns;
     const bool by_words = patch->pixel_bytes % LANES == 0 && count <= MOST_IN_HALFWORD;

@@ -5,11 +5,11 @@ KL_DECLARE_KERNEL(cumsum_f32);
 
 static void sum_lane(const kl_cumsum *record, const void *input, void *output, ptrdiff_t step) {
     const bool is_exclusive = record->is_exclusive;
-    float sum = 0, lost = 0;
+    kl_careful_sum total = {0, 0};
     for (ptrdiff_t at = 0, end = (ptrdiff_t)record->terms * step; at != end; at += step) {
-        const float before = sum;
-        lost = kl_add_lossy(&sum, ((const float *)input)[at] + lost);
-        ((float *)output)[at] = is_exclusive ? before : sum;
+        const float before = total.sum;
+        kl_add_carefully(&total, ((const float *)input)[at]);
+        ((float *)output)[at] = is_exclusive ? before : total.sum;
     }
 }
 

@@ -11,9 +11,9 @@ typedef struct {
     uint32_t stride; /* in bytes: between the lanes of rows, and between the terms of columns */
     uint32_t planes;
     uint32_t plane_stride;
-} kl_f32_tile;
+} kl_f32_sum_tile;
 
-typedef void kl_f32_fold(const float *input, const kl_f32_tile *tile, float *totals);
+typedef void kl_f32_fold(const float *input, const kl_f32_sum_tile *tile, float *totals);
 
 /* Each whole group of four terms goes to four sums, of which the first starts as the lane's total and the others as 0.
  * The new total is (first + second) + (third + fourth), plus each term that is left in turn. */

@@ -12,7 +12,7 @@ KL_SHARED kl_status kl_pool_slide(kl_model *model, const kl_pool *pool, uint32_t
     const kl_window *window = &pool->window;
     const uint8_t *images = kl_operand_at(model, pool->input);
     uint8_t *output = kl_arena_at(model, pool->output);
-    kl_patch patch;
+    kl_pool_patch patch;
     patch.pixel_bytes = pool->channels * width;
     patch.row_bytes = window->columns.input * patch.pixel_bytes;
     for (uint32_t batch = 0; batch < window->batches; batch++) {

@@ -12,10 +12,10 @@ typedef struct {
     uint32_t columns;
     uint32_t row_bytes;
     uint32_t pixel_bytes;
-} kl_patch;
+} kl_pool_patch;
 
 /* Writes one output pixel. It goes through the channels in order, so the output may lie on the patch's first pixel. */
-typedef void kl_pool_pixel(const void *record, const kl_patch *patch, void *output);
+typedef void kl_pool_pixel(const void *record, const kl_pool_patch *patch, void *output);
 
 /* `pool` is the start of the record that `pixel` is given. Elements have `width` bytes. */
 kl_status kl_pool_slide(kl_model *model, const kl_pool *pool, uint32_t width, kl_pool_pixel *pixel);

@@ -4,7 +4,7 @@
 KL_DECLARE_KERNEL(pool_f32);
 
 /* Row by row, from left to right. A maximum passes over NaN. */
-static float pool_channel(const kl_pool_f32_record *pool, const kl_patch *patch, const float *first) {
+static float pool_channel(const kl_pool_f32_record *pool, const kl_pool_patch *patch, const float *first) {
     const uint32_t step = patch->pixel_bytes / sizeof(float), end = patch->columns * step;
     float result = pool->operation == KL_POOL_MAX ? pool->low : 0.0f;
     for (uint32_t y = 0; y < patch->rows; y++) {
@@ -22,7 +22,7 @@ static float pool_channel(const kl_pool_f32_record *pool, const kl_patch *patch,
     return pool->operation == KL_POOL_AVERAGE ? result : kl_sqrt(result);
 }
 
-static void pool_pixel(const void *record, const kl_patch *patch, void *output) {
+static void pool_pixel(const void *record, const kl_pool_patch *patch, void *output) {
     const kl_pool_f32_record *pool = record;
     for (uint32_t channel = 0; channel < pool->pool.channels; channel++) {
         const float value = pool_channel(pool, patch, (const float *)patch->first + channel);

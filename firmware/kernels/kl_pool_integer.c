@@ -17,7 +17,7 @@ static int32_t root_mean(uint64_t squares, uint32_t count) {
     return (int32_t)root;
 }
 
-static int32_t pool_channel(const kl_pool_integer_record *pool, const kl_patch *patch, const uint8_t *first) {
+static int32_t pool_channel(const kl_pool_integer_record *pool, const kl_pool_patch *patch, const uint8_t *first) {
     const uint32_t count = patch->rows * patch->columns;
     int32_t sum = 0, greatest = INT32_MIN;
     uint64_t squares = 0;
@@ -34,7 +34,7 @@ static int32_t pool_channel(const kl_pool_integer_record *pool, const kl_patch *
     return kl_rescale(pool->operation == KL_POOL_MAX ? greatest : root_mean(squares, count), pool->factor);
 }
 
-static void pool_pixel(const void *record, const kl_patch *patch, void *output) {
+static void pool_pixel(const void *record, const kl_pool_patch *patch, void *output) {
     const kl_pool_integer_record *pool = record;
     const uint32_t width = kl_type_bytes(pool->type);
     for (uint32_t at = 0; at < patch->pixel_bytes; at += width) {

@@ -62,7 +62,7 @@ static int64_t steps_of_product(const kl_total_rule *rule, const kl_total *total
 
 KL_SHARED void kl_real_total_store(const kl_total_rule *rule, const kl_total *total, void *output) {
     if (rule->is_quantized) {
-        kl_store_steps(rule, steps_of_product(rule, total), output);
+        kl_total_store_steps(rule, steps_of_product(rule, total), output);
     } else if (kl_type_is_float(rule->output_type)) {
         const double value = rule->operation == KL_TOTAL_MEAN ? total->real / total->terms : total->real;
         kl_store_real(rule->output_type, output, 0, value);

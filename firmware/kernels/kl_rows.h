@@ -18,18 +18,6 @@ KL_INLINE float kl_greatest_float(const float *row, uint32_t depth) {
     return greatest;
 }
 
-/* A sum that carries its rounding error along, as Kahan's does, so that a long row is as accurate as a short one. */
-typedef struct {
-    float sum, error;
-} kl_careful_sum;
-
-KL_INLINE void kl_add_carefully(kl_careful_sum *total, float term) {
-    const float corrected = term - total->error, sum = total->sum + corrected;
-    const bool is_finite = kl_float_bits(sum) << 1 < 0xFF000000u;
-    total->error = is_finite ? (sum - total->sum) - corrected : 0;
-    total->sum = sum;
-}
-
 /* One row of an 8-bit softmax. Flipping the sign bit orders int8 bytes as uint8 ones are. */
 typedef struct {
     const uint8_t *bytes;

@@ -19,7 +19,7 @@ static void sum_lanes(const void *record, const uint8_t *input, uint32_t lanes, 
     const kl_reduce_axis terms = layout->reduced[0], planes = layout->reduced[1];
     const bool is_rows = kl_reduces_rows(layout, sizeof(float));
     kl_f32_fold *const fold = is_rows ? kl_f32_sum_rows : kl_f32_sum_columns;
-    kl_f32_tile tile = {lanes, 0, is_rows ? layout->kept[0].stride : terms.stride, 0, planes.stride};
+    kl_f32_sum_tile tile = {lanes, 0, is_rows ? layout->kept[0].stride : terms.stride, 0, planes.stride};
     float blocks[KL_REDUCE_LANES], sums[KL_REDUCE_LANES];
     for (uint32_t lane = 0; lane < lanes; lane++) blocks[lane] = sums[lane] = 0;
     kl_reduce_position position = {{0}};

@@ -14,7 +14,7 @@ static float add_row(float first, const float *row, uint32_t terms) {
     return total;
 }
 
-KL_SHARED void kl_f32_sum_rows_portable(const float *input, const kl_f32_tile *tile, float *totals) {
+KL_SHARED void kl_f32_sum_rows_portable(const float *input, const kl_f32_sum_tile *tile, float *totals) {
     for (uint32_t plane = 0; plane < tile->planes; plane++, input += tile->plane_stride / sizeof *input) {
         for (uint32_t lane = 0; lane < tile->lanes; lane++) {
             totals[lane] = add_row(totals[lane], input + lane * tile->stride / sizeof *input, tile->terms);
@@ -22,7 +22,7 @@ KL_SHARED void kl_f32_sum_rows_portable(const float *input, const kl_f32_tile *t
     }
 }
 
-KL_SHARED void kl_f32_sum_columns_portable(const float *input, const kl_f32_tile *tile, float *totals) {
+KL_SHARED void kl_f32_sum_columns_portable(const float *input, const kl_f32_sum_tile *tile, float *totals) {
     for (uint32_t plane = 0; plane < tile->planes; plane++, input += tile->plane_stride / sizeof *input) {
         for (uint32_t term = 0; term < tile->terms; term++) {
             const float *row = input + term * tile->stride / sizeof *input;

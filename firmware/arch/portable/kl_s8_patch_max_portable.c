@@ -1,8 +1,8 @@
 #include "kl_s8_patch_max.h"
 
-KL_SHARED void kl_s8_patch_max_portable(const void *record, const kl_patch *patch, void *output) {
+KL_SHARED void kl_s8_patch_max_portable(const void *record, const kl_pool_patch *patch, void *output) {
     const kl_max_pool_s8_record *pool = record;
-    const kl_patch area = *patch;
+    const kl_pool_patch area = *patch;
     const int32_t low = pool->low, high = pool->high;
     for (uint32_t channel = 0; channel < area.pixel_bytes; channel++) {
         int32_t greatest = low;
