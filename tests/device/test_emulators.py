@@ -34,6 +34,11 @@ def open_device(model, board, emulator, **options):
     return kernlet.Device(model, board, emulator=emulator, **options)
 
 
+def taking_stack(words):
+    """The array's address escapes, or Clang would keep only the word that is used."""
+    return f'uint32_t deep[{words}]; deep[0] = 1; __asm__ volatile("" :: "r"(deep) : "memory");'
+
+
 def with_kernel(name, body):
     """A build in which `body` stands in for a kernel."""
     text = f'#include "kl_kernel.h"\nkl_status kl_{name}_run(kl_model *model, const void *record) {{\n'
@@ -102,7 +107,7 @@ def test_a_fault_is_reported_with_its_step_and_the_agent_lives_on(board, emulato
 
 @pytest.mark.parametrize(("board", "emulator"), [("microbit", "qemu"), ("microbit", "unicorn")])
 def test_a_stack_overflow_is_a_fault(board, emulator):
-    build = with_kernel("transpose", "volatile uint8_t deep[4000]; deep[0] = 1; (void)deep[0];")
+    build = with_kernel("transpose", taking_stack(1000))
     with open_device(transposer(), board, emulator, build=build) as device:  # noqa: SIM117
         with pytest.raises(DeviceError, match=r"faulted in step 0 \(transpose\)"):
             device.run(np.ones((5, 7), np.int16))
@@ -119,7 +124,7 @@ def test_a_kernel_that_never_ends_is_given_up_on(emulator, request):
 @pytest.mark.parametrize(("board", "emulator"), EMULATORS)
 def test_instructions_and_stack_are_measured_exactly(board, emulator):
     def measure(nops, depth):
-        body = f'volatile uint32_t deep[{depth}]; deep[0] = 1; __asm__(".rept {nops}\\nnop\\n.endr"); (void)deep[0];'
+        body = f'{taking_stack(depth)} __asm__(".rept {nops}\\nnop\\n.endr");'
         with open_device(transposer(), board, emulator, measure=True, build=with_kernel("transpose", body)) as device:
             costs = set()
             for _ in range(5):

@@ -48,3 +48,22 @@ def test_floats_and_wide_integers(cpu):
     for op in ("SUB", "MUL"):
         cases.add(op, [cases.quantized((3, 11), "int16"), cases.quantized((3, 1), "int16")])
     assert_same_on_core(cases.finish(), cpu, [cases.sample])
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m4", "rv32imc"])
+def test_each_compilers_software_floats_round_as_the_desktop(cpu, compiler):
+    """Most results lie at the ends of the range, where a library is the most likely to cut a corner."""
+    cases = Cases()
+    for dtype in ("float32", "float64"):
+        bounds = np.finfo(dtype)
+        edges = [bounds.minexp - bounds.nmant, bounds.minexp - 9, bounds.minexp, 0, 0, 0, 0, 9, bounds.maxexp - 5]
+        few_bits, many_bits = cases.rng.integers(-8, 9, 100) / 8, cases.rng.uniform(-1, 1, 100)
+        exponents = cases.rng.choice(edges, 200) + cases.rng.integers(-1, 5, 200)
+        values = np.array([*np.ldexp([*few_bits, *many_bits], exponents), *SPECIAL_FLOATS], dtype)
+        x, y = cases.given(values[:, None]), cases.given(values[None, ::3])
+        for op in ("ADD", "MUL", "DIV"):
+            cases.add(op, [x, y])
+    near_float32 = cases.given(np.ldexp(cases.rng.integers(1, 1 << 26, 500), cases.rng.integers(-180, -145, 500)))
+    cases.add("CAST", [cases.add("CAST", [near_float32], dtype="float32")], dtype="float64")
+    assert_same_on_core(cases.finish(), cpu, [cases.sample], compiler=compiler)

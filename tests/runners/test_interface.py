@@ -69,7 +69,7 @@ def test_what_compiles_can_be_saved_and_loaded():
         (lambda image: image.save("a.hex", "0x100"), "the address must be an integer"),
         (lambda image: kernlet.export(DIGITS, "out", "model"), "export takes an image"),
         (lambda image: kernlet.export(image, None, "model"), "None is not a path"),
-        (lambda image: kernlet.export(image, "a" * 300, "model"), "cannot read"),
+        (lambda image: kernlet.export(image, "a" * 300, "model"), "File name too long"),
         (lambda image: kernlet.export(image, "out", None), "cannot prefix C names"),
         (lambda image: kernlet.sum(np.ones(3), 0, np.float32), "keepdim must be True or False"),
         (lambda image: kernlet.sum(np.ones(3), ""), "a dimension must be an integer"),

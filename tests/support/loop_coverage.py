@@ -1,11 +1,11 @@
 """Which instructions of the tuned loops a core has run, from QEMU's log of the blocks that it translated."""
 
 import re
-from pathlib import Path
 
 from kernlet import sources
 from kernlet.device.build_cache import compile_objects, run_tool
 from kernlet.device.toolchains import find_toolchain
+from support.guarded import tools_for
 
 _INSTRUCTION = re.compile(r"^ *([0-9a-f]+):\t([a-z].*)$", re.MULTILINE)
 
@@ -14,12 +14,13 @@ class LoopCoverage:
     """Adds up over firmwares that GCC built. An instruction is known by its function and its offset in it."""
 
     def __init__(self, cpu, isas, log):
+        self._prefix = tools_for(cpu)
         self._toolchain, self._isas, self._log = find_toolchain(cpu, "gcc"), isas, log
         self._listed, self._run = {}, set()
         self.qemu_arguments = ["-d", "in_asm,op", "-D", str(log)]
 
     def _tool(self, name, *arguments):
-        return run_tool([Path(self._toolchain.command[0]).name.removesuffix("gcc") + name, *arguments])
+        return run_tool([self._prefix + name, *arguments])
 
     def _functions(self):
         files = [path for isa in self._isas for path in (sources.ROOT / "firmware/arch" / isa).glob("*.[cS]")]

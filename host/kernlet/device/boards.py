@@ -92,7 +92,7 @@ class Board(_Table, frozen=True, kw_only=True):
     format: int
     title: str = ""
     cpu: str
-    family: Annotated[str, Meta(min_length=1)]
+    family: Annotated[str, Meta(pattern=r"\A[^\x00]+\Z")]
     flash: Flash
     ram: Memory
     stack_bytes: Annotated[int, Meta(ge=512, le=0xFFF0, multiple_of=16)] = 1536
