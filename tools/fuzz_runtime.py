@@ -2,8 +2,7 @@
 
 The target `cores` runs forged steps through the tuned loops instead, on emulated cores under memory protection.
 
-It starts from the images that `make test` leaves in build/seeds. A finding is written to build/findings;
-once it is mended, move it to tests/firmware/findings, where a test replays it.
+It starts from the images that `make test` leaves in build/seeds. A finding is written to build/findings.
 """
 
 import argparse

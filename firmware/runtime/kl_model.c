@@ -24,7 +24,9 @@ KL_SHARED kl_status kl_model_load_trusted(kl_model *model, const void *payload, 
     model->header = header;
     model->arena = arena;
     model->kernels = kernels;
-    return kl_model_reset(model);
+    const kl_status reset = kl_model_reset(model);
+    if (reset != KL_OK) model->header = NULL;
+    return reset;
 }
 
 KL_SHARED kl_status kl_model_run_until(kl_model *model, uint32_t stop) {

@@ -12,6 +12,7 @@ from support.checks import assert_same
 from support.examples import DIGITS, digit_images
 from support.models import ModelBuilder
 from support.networks import Network
+from support.subgraphs import add_counted_loop
 
 each_runner = pytest.mark.parametrize("runner", [kernlet.Reference, kernlet.Simulator])
 
@@ -147,6 +148,14 @@ def test_the_loader_gives_each_fault_its_status():
         load(seal(with_word(payload, ffi.offsetof("kl_header", "arena_bytes"), size - 4)), size)
         == lib.KL_ERROR_MALFORMED
     )
+
+
+def test_a_model_whose_reset_fails_is_not_loaded():
+    model = ModelBuilder()
+    add_counted_loop(model, 9, lambda inner, index, x: [inner.add("ADD", [x, index])], model.input((2,), "int32"))
+    image = kernlet.compile(model.finish(), max_iterations=3)
+    all_at_reset = with_word(image.payload, ffi.offsetof("kl_header", "reset_steps"), image.header.step_count)
+    assert load(seal(all_at_reset), image.arena_bytes) == lib.KL_ERROR_LOOP_LIMIT
 
 
 def test_the_simulator_says_why_it_refuses_a_payload():
