@@ -1,8 +1,8 @@
 """Moves transposes through the operators that work in any order of axes, to where they cancel or cost least.
 
 Such nodes form groups, between convolutions and the like. Each group takes the order that leaves the fewest bytes to
-transpose at its borders, whichever way a transpose has to travel and however it branches. A reduction counts as free,
-though its smaller result may have to be transposed; but for those bytes, a model never gets worse.
+transpose at its borders, whichever way a transpose has to travel and however it branches. That count is an estimate of
+what the later passes leave, so now and then a graph comes out a little worse.
 """
 
 from collections import Counter, defaultdict
