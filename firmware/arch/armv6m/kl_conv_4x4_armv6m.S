@@ -2,6 +2,7 @@
 
 #if KL_HAS_ARMV6M
 
+#include "kl_registers_armv6m.h"
 #include "kl_requantize_halves.h"
 
 /* One channel at a time, since only eight registers can multiply or take a carry: 23 cycles for 8 products.
@@ -49,12 +50,7 @@
 .endm
 
 kl_function kl_conv_4x4_armv6m
-    push    {r4-r7, lr}
-    mov     r4, r8
-    mov     r5, r9
-    mov     r6, r10
-    mov     r7, r11
-    push    {r4-r7}
+    kl_save_registers
     sub     sp, #FRAME - 16
     ldm     r2!, {r4-r7}
     push    {r4-r7}
@@ -174,12 +170,7 @@ kl_function kl_conv_4x4_armv6m
     b       .Lchannel
 
 3:  add     sp, #FRAME
-    pop     {r4-r7}
-    mov     r8, r4
-    mov     r9, r5
-    mov     r10, r6
-    mov     r11, r7
-    pop     {r4-r7, pc}
+    kl_restore_and_return
 kl_end kl_conv_4x4_armv6m
 
 #endif

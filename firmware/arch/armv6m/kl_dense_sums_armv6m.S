@@ -2,6 +2,8 @@
 
 #if KL_ONLY_ARMV6M
 
+#include "kl_registers_armv6m.h"
+
 /* The sums live in the high registers, which can only add. A weight costs one extension, a multiply and an add.
  *
  * r0 input    r1 weights    r2, r3 a step's two inputs    r4, r5 its weights    r6 a product    r7 the quad
@@ -41,12 +43,7 @@
 .endm
 
 kl_function kl_dense_sums_armv6m
-    push    {r4-r7, lr}
-    mov     r4, r8
-    mov     r5, r9
-    mov     r6, r10
-    mov     r7, r11
-    push    {r3-r7}
+    kl_save_registers r3
     mov     lr, r0
     lsls    r1, #2
     adds    r1, r0
@@ -82,12 +79,7 @@ kl_function kl_dense_sums_armv6m
     subs    r0, #1
     str     r0, [sp, #BLOCKS]
     bne     1b
-    pop     {r3-r7}
-    mov     r8, r4
-    mov     r9, r5
-    mov     r10, r6
-    mov     r11, r7
-    pop     {r4-r7, pc}
+    kl_restore_and_return r3
 kl_end kl_dense_sums_armv6m
 
 #endif

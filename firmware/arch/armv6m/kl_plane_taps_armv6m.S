@@ -2,6 +2,7 @@
 
 #if KL_ONLY_ARMV6M
 
+#include "kl_registers_armv6m.h"
 #include "kl_requantize_halves.h"
 
 /* A tile is four outputs along a line, which share each tap's offset and weight. ADD reaches the high registers, so the
@@ -48,12 +49,7 @@
 .endm
 
 kl_function kl_plane_taps_armv6m
-    push    {r4-r7, lr}
-    mov     r4, r8
-    mov     r5, r9
-    mov     r6, r10
-    mov     r7, r11
-    push    {r4-r7}
+    kl_save_registers
     sub     sp, #FRAME
     mov     r1, sp
     ldm     r0!, {r2-r7}
@@ -129,12 +125,7 @@ kl_function kl_plane_taps_armv6m
     str     r3, [sp, #LINES]
     b       .Lline
 1:  add     sp, #FRAME
-    pop     {r4-r7}
-    mov     r8, r4
-    mov     r9, r5
-    mov     r10, r6
-    mov     r11, r7
-    pop     {r4-r7, pc}
+    kl_restore_and_return
 kl_end kl_plane_taps_armv6m
 
 #endif

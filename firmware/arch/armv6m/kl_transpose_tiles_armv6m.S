@@ -2,17 +2,14 @@
 
 #if KL_HAS_ARMV6M
 
+#include "kl_registers_armv6m.h"
+
 /* Every load and store takes two cycles, and none may be unaligned. So bytes move as words and are sorted
  * in registers where all the addresses allow that, and one by one where they do not.
  *
  * r0 output   r1 input   r8 input stride   r9 output stride   r10 input step   r11 output step   r12 tiles left */
 .macro enter
-    push    {r4-r7, lr}
-    mov     r4, r8
-    mov     r5, r9
-    mov     r6, r10
-    mov     r7, r11
-    push    {r4-r7}
+    kl_save_registers
     ldm     r2!, {r4-r7}
     mov     r8, r4
     mov     r9, r5
@@ -28,12 +25,7 @@
     subs    r2, #1
     mov     r12, r2
     bne     1b
-    pop     {r4-r7}
-    mov     r8, r4
-    mov     r9, r5
-    mov     r10, r6
-    mov     r11, r7
-    pop     {r4-r7, pc}
+    kl_restore_and_return
 .endm
 
 /* Takes off a step the `count` strides that a tile has already added. */

@@ -100,17 +100,7 @@
     kl_plane_store r5, r8, \offset
     subs    lr, lr, #ONE_OUTPUT
     bcs     4b
-5:  ldr     r0, [sp, #LINE_PLANE]
-    ldr     r1, [sp, #LINE_OUTPUT]
-    ldr     r4, [sp, #LINES]
-    ldr     r5, [sp, #PLANE_LINE_STEP]
-    ldr     r6, [sp, #OUTPUT_LINE_STEP]
-    add     r0, r5
-    add     r1, r6
-    subs    r4, #1
-    str     r0, [sp, #LINE_PLANE]
-    str     r1, [sp, #LINE_OUTPUT]
-    str     r4, [sp, #LINES]
+5:  kl_plane_next_line LINE_PLANE, LINE_OUTPUT, LINES, PLANE_LINE_STEP, OUTPUT_LINE_STEP
     bne     1b
     add     sp, #FRAME
     pop     {r4-r11, pc}

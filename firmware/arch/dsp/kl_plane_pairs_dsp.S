@@ -77,17 +77,7 @@ kl_function kl_plane_pairs_dsp
     kl_plane_store r7, r8, r9
     subs    lr, lr, #ONE_OUTPUT
     bcs     .Ltile
-4:  ldr     r0, [sp, #LINE_PLANE]
-    ldr     r1, [sp, #LINE_OUTPUT]
-    ldr     r4, [sp, #LINES]
-    ldr     r5, [sp, #PLANE_LINE_STEP]
-    ldr     r6, [sp, #OUTPUT_LINE_STEP]
-    add     r0, r5
-    add     r1, r6
-    subs    r4, #1
-    str     r0, [sp, #LINE_PLANE]
-    str     r1, [sp, #LINE_OUTPUT]
-    str     r4, [sp, #LINES]
+4:  kl_plane_next_line LINE_PLANE, LINE_OUTPUT, LINES, PLANE_LINE_STEP, OUTPUT_LINE_STEP
     bne     .Lline
     add     sp, #FRAME
     pop     {r4-r11, pc}

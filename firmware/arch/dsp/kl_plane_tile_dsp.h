@@ -23,6 +23,21 @@
     add     r1, r2
 .endm
 
+/* Moves r0 and r1 to the next line, and sets Z after the last. The arguments are places in the frame. */
+.macro kl_plane_next_line plane, output, lines, plane_step, output_step
+    ldr     r0, [sp, #\plane]
+    ldr     r1, [sp, #\output]
+    ldr     r4, [sp, #\lines]
+    ldr     r5, [sp, #\plane_step]
+    ldr     r6, [sp, #\output_step]
+    add     r0, r5
+    add     r1, r6
+    subs    r4, #1
+    str     r0, [sp, #\plane]
+    str     r1, [sp, #\output]
+    str     r4, [sp, #\lines]
+.endm
+
 /* clang-format on */
 
 #endif
