@@ -33,7 +33,7 @@ class Image:
         """A kl_header. It is not kept, because an image that held C data could not be pickled."""
         return unpack("kl_header", self.payload)
 
-    @property
+    @cached_property
     def arena_bytes(self) -> int:
         return int(self.header.arena_bytes)
 

@@ -52,7 +52,13 @@ def lowers(
 
 
 def choose_rule(builder: Builder, node: Node) -> Rule:
-    fitting = [rule for rule in RULES[node.op] if rule.when is None or rule.when(builder, node)]
-    if not fitting:
+    """It stops at the first that serves, because a `when` may have to pack the weights to answer."""
+    lacking = []
+    for rule in RULES[node.op]:
+        if rule.when is None or rule.when(builder, node):
+            if not rule.kernels or any(map(builder.offers, rule.kernels)):
+                return rule
+            lacking.append(rule)
+    if not lacking:
         raise Refusal(f"no kernel takes {', '.join(map(str, node.inputs))}")
-    return next((rule for rule in fitting if not rule.kernels or any(map(builder.offers, rule.kernels))), fitting[0])
+    return lacking[0]  # its refusal will name the kernel
