@@ -11,7 +11,8 @@ from kernlet.device.build_cache import generated_file
 from support.checks import assert_verified, samples_for
 from support.cores import BOARD_OF_CORE, open_core
 from support.examples import DIGITS, digit_images
-from support.guarded import link_bare, tools_for, whole_runtime
+from support.guarded import link_bare, whole_runtime
+from support.needs import need_gcc
 from support.networks import Network
 from support.stack import StackAnalysis
 
@@ -32,7 +33,7 @@ def runtime(cpu):
 
 def stack_bounds(cpu):
     """For each kernel, the most stack that a call into the runtime takes when the kernel is in its table."""
-    analysis = StackAnalysis(runtime(cpu), tools_for(cpu))
+    analysis = StackAnalysis(runtime(cpu), need_gcc(cpu))
     entries = ("kl_model_load", "kl_model_invoke", "kl_model_reset")
     through = {k: max(analysis.depth(f"kl_{k}_{part}") for part in ("run", "check")) for k in sources.kernel_names()}
     return {kernel: max(analysis.depth(entry, depth) for entry in entries) for kernel, depth in through.items()}
@@ -41,7 +42,7 @@ def stack_bounds(cpu):
 @each_core
 def test_there_is_no_heap_and_no_global_state(cpu):
     listing = subprocess.run(
-        [f"{tools_for(cpu)}nm", "--size-sort", runtime(cpu)], capture_output=True, text=True, check=True
+        [f"{need_gcc(cpu)}nm", "--size-sort", runtime(cpu)], capture_output=True, text=True, check=True
     )
     symbols = [line.split()[1:] for line in listing.stdout.splitlines()]
     assert [name for kind, name in symbols if kind in "bBdDsSgGC" or "alloc" in name or "sbrk" in name] == []
@@ -52,7 +53,7 @@ def test_there_is_no_heap_and_no_global_state(cpu):
 
 @each_core
 def test_the_stack_is_bounded(cpu):
-    tools_for(cpu)
+    need_gcc(cpu)
     bounds = stack_bounds(cpu)
     assert {kernel: depth for kernel, depth in bounds.items() if depth > STACK_BOUND} == {}
     image = kernlet.compile(DIGITS, cpu=cpu)
@@ -72,7 +73,7 @@ def test_the_stack_does_not_grow_with_a_layer(cpu):
 
 @pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "rv32imc"])
 def test_the_analysis_follows_calls_and_pointers(cpu):
-    tools = tools_for(cpu)
+    tools = need_gcc(cpu)
     text = """
         #define FRAME(name, bytes, call) \
             __attribute__((noipa)) void name(int n) { volatile char a[bytes]; a[n] = 1; call; a[0] = a[n]; }

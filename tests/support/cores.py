@@ -16,7 +16,7 @@ from kernlet.device.build_cache import compile_objects, link
 from kernlet.device.firmware import BuildOptions, build_firmware
 from kernlet.device.qemu_link import QemuLink
 from support.checks import assert_verified, samples_for
-from support.needs import need_module, need_program
+from support.needs import need_gcc, need_module, need_qemu
 from support.sanitizer import STRICT
 
 BOARD_OF_CORE = {
@@ -36,17 +36,13 @@ BUILDS = [{"compiler": name, "level": level} for name in ("gcc", "clang") for le
 def need_emulator(board, emulator):
     if emulator == "unicorn":
         need_module("unicorn")
-    elif board.is_riscv:
-        need_program("qemu-system-riscv32", "qemu-system-misc")
     else:
-        need_program("qemu-system-arm", "qemu-system-arm")
+        need_qemu(board.cpu)
 
 
 def need_compiler(board, compiler):
-    if compiler == "gcc" and board.is_riscv:
-        need_program("riscv64-unknown-elf-gcc", "gcc-riscv64-unknown-elf")
-    elif compiler == "gcc":
-        need_program("arm-none-eabi-gcc", "gcc-arm-none-eabi")
+    if compiler == "gcc":
+        need_gcc(board.cpu)
     elif compiler == "clang":
         need_module("ziglang")
 

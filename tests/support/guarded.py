@@ -11,8 +11,8 @@ from kernlet.device.boards import BOARDS_FOLDER
 from kernlet.device.build_cache import compile_objects, generated_file, link
 from kernlet.device.toolchains import find_toolchain
 from kernlet.native import KERNEL_NAMES
-from support.needs import need_program
-from support.sanitizer import STRICT
+from support.needs import need_gcc, need_qemu
+from support.sanitizer import STRICT, all_kernels_table
 
 GUARDED_CPUS = ("cortex-m0", "cortex-m4", "cortex-m55", "rv32imc")  # between them, they run every tuned loop
 
@@ -30,15 +30,9 @@ class GuardFault(AssertionError):
     pass
 
 
-def tools_for(cpu):
-    name = "riscv64-unknown-elf" if cpu == "rv32imc" else "arm-none-eabi"
-    need_program(f"{name}-gcc", f"gcc-{name}")
-    return f"{name}-"
-
-
 def link_bare(cpu, files, *link_flags):
     """With no C library but memcpy, memmove and memset, so a call to malloc could not link."""
-    tools_for(cpu)
+    need_gcc(cpu)
     toolchain = find_toolchain(cpu, "gcc")
     files = [*files, BOARDS_FOLDER / "common/string.c"]
     objects = compile_objects(toolchain.command, [*toolchain.flags, *_FLAGS], files)
@@ -51,15 +45,13 @@ def whole_runtime(cpu):
 
 def run_guarded(cpu, payloads, forgeries, seed=1, replacements=(), seconds=600):
     """How many forged steps passed their checks and ran. Definitions in `replacements` stand in for the runtime's."""
+    qemu = need_qemu(cpu)
     if cpu == "rv32imc":
-        need_program("qemu-system-riscv32", "qemu-system-misc")
-        machine, code, ram = ["qemu-system-riscv32", "-machine", "virt", "-bios", "none"], 0x8000_0000, 0x8100_0000
+        machine, code, ram = [qemu, "-machine", "virt", "-bios", "none"], 0x8000_0000, 0x8100_0000
     else:
-        need_program("qemu-system-arm", "qemu-system-arm")
-        machine, code, ram = ["qemu-system-arm", "-machine", "mps3-an547"], 0, 0x2110_0000
-    table = generated_file("kernels.c", sources.kernel_table("kl_all_kernels", sources.kernel_names()).encode())
+        machine, code, ram = [qemu, "-machine", "mps3-an547"], 0, 0x2110_0000
     script = generated_file("guarded.ld", _SCRIPT.format(code=code, ram=ram).encode())
-    files = [Path(__file__).with_name("guarded_runner.c"), *replacements, table, *whole_runtime(cpu)]
+    files = [Path(__file__).with_name("guarded_runner.c"), *replacements, all_kernels_table(), *whole_runtime(cpu)]
     program = link_bare(cpu, files, f"-T{script}", f"-Wl,--entry={code},--no-warn-rwx-segments")
     padded = (payload + bytes(-len(payload) % 4) for payload in payloads)
     jobs = generated_file("jobs.bin", b"".join([np.array([seed, forgeries], "<u4").tobytes(), *padded, bytes(4)]))

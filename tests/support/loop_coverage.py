@@ -5,7 +5,7 @@ import re
 from kernlet import sources
 from kernlet.device.build_cache import compile_objects, run_tool
 from kernlet.device.toolchains import find_toolchain
-from support.guarded import tools_for
+from support.needs import need_gcc
 
 _INSTRUCTION = re.compile(r"^ *([0-9a-f]+):\t([a-z].*)$", re.MULTILINE)
 
@@ -14,7 +14,7 @@ class LoopCoverage:
     """Adds up over firmwares that GCC built. An instruction is known by its function and its offset in it."""
 
     def __init__(self, cpu, isas, log):
-        self._prefix = tools_for(cpu)
+        self._prefix = need_gcc(cpu)
         self._toolchain, self._isas, self._log = find_toolchain(cpu, "gcc"), isas, log
         self._listed, self._run = {}, set()
         self.qemu_arguments = ["-d", "in_asm,op", "-D", str(log)]

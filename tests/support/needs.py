@@ -18,3 +18,17 @@ def need_program(name, package):
 
 def need_module(name):
     need(importlib.util.find_spec(name), f"the Python package {name}")
+
+
+def need_gcc(cpu):
+    """Returns the prefix of the cross tools."""
+    name = "riscv64-unknown-elf" if cpu == "rv32imc" else "arm-none-eabi"
+    need_program(f"{name}-gcc", f"gcc-{name}")
+    return f"{name}-"
+
+
+def need_qemu(cpu):
+    """Returns the program."""
+    name, package = ("qemu-system-riscv32", "qemu-system-misc") if cpu == "rv32imc" else ("qemu-system-arm",) * 2
+    need_program(name, package)
+    return name

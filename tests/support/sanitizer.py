@@ -15,9 +15,12 @@ STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wvla", "-W
 SANITIZE = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 
 
+def all_kernels_table():
+    return generated_file("kernels.c", sources.kernel_table("kl_all_kernels", sources.kernel_names()).encode())
+
+
 def all_kernel_sources():
-    table = sources.kernel_table("kl_all_kernels", sources.kernel_names())
-    return [*sources.translation_units(sources.kernel_names(), ()), generated_file("kernels.c", table.encode())]
+    return [*sources.translation_units(sources.kernel_names(), ()), all_kernels_table()]
 
 
 @cache
