@@ -4,8 +4,9 @@ from kernlet.graph import Node
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.rules import lowers
 from kernlet.lowering.views import View, produce
+from kernlet.ops.reshaping import RESHAPES
 
 
-@lowers("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
+@lowers(*RESHAPES)
 def lower_reshaping(builder: Builder, node: Node) -> None:
     produce(builder, node.output, View.of(builder, node.input()))

@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from kernlet.graph import Graph, Node, Tensor
 from kernlet.lowering.streams import Stream, can_stream, computed_inputs, row_bytes
+from kernlet.ops.reshaping import RESHAPES
 
 _LONGEST_STREAM = 8
 _MOST_ROUNDS = 48
@@ -72,7 +73,7 @@ class _Estimator:
         node, before, after = self._nodes[index], self._held_before[index], self._held_before[index + 1]
         if self._streamable[index]:
             return max(before, after) + row_bytes(node.output)
-        if node.op in ("RESHAPE", "SQUEEZE", "EXPAND_DIMS"):
+        if node.op in RESHAPES:
             return before
         return before + sum(tensor.nbytes for tensor in node.outputs)
 

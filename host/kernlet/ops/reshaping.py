@@ -14,6 +14,8 @@ from kernlet.ops.base import (
     single_integer,
 )
 
+RESHAPES = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
+
 
 class _Reshaping(Operator):
     def shapes(self, node: Node) -> list[Shape]:

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from kernlet.graph import Graph, Node, Shape, Tensor
+from kernlet.ops.reshaping import RESHAPES
 from kernlet.ops.transpose import permutation_of, permuted
-
-RESHAPES = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
 
 Order = tuple[int | None, ...]
 

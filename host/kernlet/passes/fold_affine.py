@@ -4,6 +4,7 @@ import numpy as np
 
 from kernlet.graph import Array, Graph, Node, Tensor
 from kernlet.ops.fixed_point import activation
+from kernlet.ops.reshaping import RESHAPES
 from kernlet.ops.weighted import (
     bias_of,
     bias_position,
@@ -11,22 +12,21 @@ from kernlet.ops.weighted import (
     filter_of,
     has_constant_weights,
 )
-from kernlet.passes.sequences import RESHAPES
+from kernlet.passes.rewriting import Uses, layers_of
 
 _LAYERS = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV")
 
 
 def fold_affine(graph: Graph) -> None:
-    consumers, outputs, folded = graph.consumers(), set(graph.outputs), set()
+    uses, folded = Uses(graph), set()
     for layer in graph.nodes:
         if layer.op not in _LAYERS or layer.output.dtype != np.float32 or not has_constant_weights(layer):
             continue
         # Scaling a shared or a packed filter would cost flash.
-        may_scale = filter_of(layer).dtype == np.float32 and len(consumers.get(filter_of(layer), ())) == 1
+        may_scale = filter_of(layer).dtype == np.float32 and len(uses.consumers.get(filter_of(layer), ())) == 1
         path = [layer]  # and the reshapes after it
-        while activation(layer) == "NONE" and path[-1].output not in outputs and len(consumers[path[-1].output]) == 1:
+        while activation(layer) == "NONE" and (user := uses.sole_consumer(path[-1].output)):
             tensor = path[-1].output
-            user = consumers[tensor][0]
             if user.op in RESHAPES and user.output.shape[-1:] == tensor.shape[-1:]:
                 path.append(user)
             elif (terms := _affine_terms(user, tensor)) and _absorb(layer, *terms, may_scale):
@@ -34,7 +34,7 @@ def fold_affine(graph: Graph) -> None:
                     node.output.origin = None
                 path[-1].outputs = user.outputs
                 layer.options["fused_activation_function"] = activation(user)
-                layer.layers = tuple(sorted({*layer.layers, *user.layers}))
+                layer.layers = layers_of([layer, user])
                 folded.add(user)
             else:
                 break

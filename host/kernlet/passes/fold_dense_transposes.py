@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from kernlet.graph import Array, Graph, Node, Quantization, Tensor
+from kernlet.ops.reshaping import RESHAPES
 from kernlet.ops.transpose import inverse, moved_block, permutation_of, permuted
 from kernlet.ops.weighted import bias_tensor, filter_of, has_constant_weights
-from kernlet.passes.arrangements import RESHAPES
 from kernlet.passes.rewriting import Uses, layers_of, reshaping
 
 

@@ -1,30 +1,28 @@
 """Turns SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND around a convolution back into the dilation that they stand for."""
 
-from kernlet.graph import Graph, Node, Tensor
+from kernlet.graph import Graph, Node
 from kernlet.ops.blocks import blocks_of
 from kernlet.ops.convolution import convolution_window
+from kernlet.ops.reshaping import RESHAPES
 from kernlet.ops.window import WINDOW_LIMIT
-from kernlet.passes.sequences import RESHAPES, Neighbor, bypass, feeder_of, reshape
+from kernlet.passes.rewriting import Uses, reshaping
+from kernlet.passes.sequences import Neighbor, bypass, feeder_of
 
 
 def fold_dilation(graph: Graph) -> None:
-    consumers = graph.consumers()
-    sole_users = {tensor: users[0] for tensor, users in consumers.items() if len(users) == 1}
-    for tensor in graph.outputs:
-        sole_users.pop(tensor, None)
-    producers = graph.producers()
+    uses = Uses(graph)
     for node in list(graph.nodes):
         if node.op in ("CONV_2D", "DEPTHWISE_CONV_2D"):
-            split = feeder_of(node.input(), producers)
-            if split and split.node.op == "SPACE_TO_BATCH_ND" and (tail := _tail(node, split, sole_users)):
+            split = feeder_of(node.input(), uses.producers)
+            if split and split.node.op == "SPACE_TO_BATCH_ND" and (tail := _tail(node, split, uses)):
                 _fold(graph, node, split, tail)
 
 
-def _tail(convolution: Node, split: Neighbor, sole_users: dict[Tensor, Node]) -> list[Node]:
+def _tail(convolution: Node, split: Neighbor, uses: Uses) -> list[Node]:
     """The nodes from the convolution to the BATCH_TO_SPACE_ND that undoes the split, or none."""
     tail: list[Node] = []
     tensor = convolution.output
-    while (user := sole_users.get(tensor)) and user.output.quantization == tensor.quantization:
+    while (user := uses.sole_consumer(tensor)) and user.output.quantization == tensor.quantization:
         tail.append(user)
         if user.op == "BATCH_TO_SPACE_ND":
             has_same_axes = split.lift(tensor.shape, 1) == convolution.output.shape
@@ -60,4 +58,4 @@ def _fold(graph: Graph, convolution: Node, split: Neighbor, tail: list[Node]) ->
         convolution.outputs = [result]
     else:
         convolution.outputs = [result.derive(shape=split.lift(result.shape, 1))]
-        graph.nodes.insert(graph.nodes.index(convolution) + 1, reshape(convolution.output, result, tail[-1].layers))
+        graph.nodes.insert(graph.nodes.index(convolution) + 1, reshaping(convolution.output, result, tail[-1].layers))

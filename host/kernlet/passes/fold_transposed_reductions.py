@@ -1,10 +1,9 @@
 """Lets a reduction read the input of the transpose before it, so that no transposed copy is made."""
 
-import numpy as np
-
 from kernlet.graph import Graph, Node, Tensor
 from kernlet.ops.reduction import ARG_REDUCTIONS, REDUCTIONS, axes_of, reduced_shape
 from kernlet.ops.transpose import permutation_of
+from kernlet.passes.rewriting import integers, reshaping, transposing
 
 
 def fold_transposed_reductions(graph: Graph) -> None:
@@ -42,16 +41,12 @@ def _fold(transpose: Node, reduction: Node) -> list[Node]:
     axes = tuple(permutation[axis] for axis in axes_of(reduction))
     layers = (*transpose.layers, *reduction.layers)
     kept = [axis for axis in permutation if axis not in axes]
-    folded = Node(reduction.op, [source, _indices("axes", axes)], [output], reduction.options, layers)
+    folded = Node(reduction.op, [source, integers("axes", axes)], [output], reduction.options, layers)
     shape = reduced_shape(folded, axes)
     if _is_in_order(kept, source) and shape == output.shape:
         return [folded]
     folded.outputs = [output.derive(name=f"{output.name}/untransposed", shape=shape)]
     if _is_in_order(kept, source):
-        return [folded, Node("RESHAPE", [folded.output, _indices("shape", output.shape)], [output], {}, layers)]
+        return [folded, reshaping(folded.output, output, layers)]
     order = permutation if len(shape) == source.rank else tuple(sorted(kept).index(axis) for axis in kept)
-    return [folded, Node("TRANSPOSE", [folded.output, _indices("permutation", order)], [output], {}, layers)]
-
-
-def _indices(name: str, values: tuple[int, ...]) -> Tensor:
-    return Tensor.constant(name, np.array(values, np.int32))
+    return [folded, transposing(folded.output, order, output, layers)]

@@ -2,6 +2,7 @@
 
 from kernlet.graph import Graph, Node
 from kernlet.ops.fixed_point import activation
+from kernlet.passes.rewriting import layers_of
 
 _FUSING = (
     *("ADD", "SUB", "MUL", "DIV", "INSTANCE_NORM"),
@@ -31,7 +32,7 @@ def fuse_activations(graph: Graph) -> None:
             and before.output not in graph.outputs
         ):
             before.options = {**before.options, "fused_activation_function": _COMBINED[activation(before), node.op]}
-            before.outputs, before.layers = node.outputs, tuple(sorted({*before.layers, *node.layers}))
+            before.outputs, before.layers = node.outputs, layers_of([before, node])
             producers[node.output] = before
         else:
             kept.append(node)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from kernlet.graph import Graph, Node, Tensor
+from kernlet.ops.reshaping import RESHAPES
+from kernlet.passes.rewriting import layers_of, reshaping
 
-RESHAPES = ("RESHAPE", "EXPAND_DIMS", "SQUEEZE")
 _Item = TypeVar("_Item")
 
 
@@ -40,11 +41,7 @@ def bypass(graph: Graph, convolution: Node, feeder: Neighbor) -> None:
     source = feeder.node.input()
     if feeder.unit_axis is not None:
         images = source.derive(shape=feeder.lift(source.shape, 1), is_variable=False)
-        graph.nodes.insert(graph.nodes.index(convolution), reshape(source, images, feeder.node.layers))
+        graph.nodes.insert(graph.nodes.index(convolution), reshaping(source, images, feeder.node.layers))
         source = images
     convolution.operands[0] = source
-    convolution.layers = tuple(sorted({*feeder.node.layers, *convolution.layers}))
-
-
-def reshape(source: Tensor, result: Tensor, layers: tuple[int, ...]) -> Node:
-    return Node("RESHAPE", [source], [result], {"new_shape": result.shape}, layers)
+    convolution.layers = layers_of([feeder.node, convolution])
