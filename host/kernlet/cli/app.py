@@ -14,6 +14,7 @@ from kernlet.cli.build import build_command
 from kernlet.cli.compile import compile_command, export_command
 from kernlet.cli.console import BAD_INPUT, INTERNAL_ERROR, prepare_streams, print_problem
 from kernlet.cli.flash import flash_command
+from kernlet.cli.groups import with_groups
 from kernlet.cli.inspect import inspect_command
 from kernlet.cli.profile import profile_command
 from kernlet.cli.run import run_command
@@ -25,15 +26,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("inspect")(inspect_command)
-app.command("compile")(compile_command)
-app.command("run")(run_command)
-app.command("verify")(verify_command)
-app.command("profile")(profile_command)
-app.command("export")(export_command)
-app.command("build")(build_command)
-app.command("flash")(flash_command)
-app.command("boards")(boards_command)
+COMMANDS = (
+    inspect_command,
+    compile_command,
+    run_command,
+    verify_command,
+    profile_command,
+    export_command,
+    build_command,
+    flash_command,
+    boards_command,
+)
+for _command in COMMANDS:
+    app.command(_command.__name__.removesuffix("_command"))(with_groups(_command))
 app.command("platformio-cpu", hidden=True)(platformio_cpu_command)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from kernlet.cli.groups import Group
 from kernlet.device.boards import all_boards, choose_target, find_board
 from kernlet.errors import UsageError
 from kernlet.files import spare_inputs
@@ -73,23 +74,16 @@ ScaleProduct = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
-def chosen_options(
-    cpu: str | None,
-    optimize: str | None,
-    input_shapes: Sequence[str] | None,
-    max_iterations: int | None,
-    board: str | None = None,
-    *,
-    signature: str | None,
-    scale_product: str | None,
+def compile_options(
+    optimize: Optimize = None,
+    input_shapes: InputShapes = None,
+    max_iterations: MaxIterations = None,
+    signature: SignatureKey = None,
+    scale_product: ScaleProduct = None,
 ) -> dict[str, Any]:
-    """The fields of Options that the user set. A board stands for its core, its flash and its room."""
+    """The fields of Options that the user set, apart from the target. Every command that compiles takes these."""
     shapes = dict(_parse_shape(text, position) for position, text in enumerate(input_shapes or ()))
-    cpu, flash = choose_target(cpu, board)
     fields = {
-        "cpu": cpu,
-        "flash": flash,
-        "fits": find_board(board).fits if board else None,
         "optimize": optimize,
         "input_shapes": shapes or None,
         "max_iterations": max_iterations,
@@ -97,6 +91,16 @@ def chosen_options(
         "scale_product": scale_product,
     }
     return {key: value for key, value in fields.items() if value is not None}
+
+
+Compiling = Annotated[dict[str, Any], Group(compile_options)]
+
+
+def chosen_options(compiling: dict[str, Any], cpu: str | None, board: str | None = None) -> dict[str, Any]:
+    """Adds the target to the options. A board stands for its core, its flash and its room."""
+    cpu, flash = choose_target(cpu, board)
+    target = {"cpu": cpu, "flash": flash, "fits": find_board(board).fits if board else None}
+    return {key: value for key, value in target.items() if value is not None} | compiling
 
 
 def open_image(model: Path | Source | Image, chosen: dict[str, Any], board: str | None = None) -> Image:

@@ -7,14 +7,9 @@ import typer
 
 from kernlet.cli.arguments import (
     BOARD_HELP,
-    InputShapes,
-    MaxIterations,
+    Compiling,
     ModelPath,
-    Optimize,
-    ScaleProduct,
-    SignatureKey,
     board_names,
-    chosen_options,
     open_image,
 )
 from kernlet.cli.console import print_line, print_problem
@@ -32,21 +27,15 @@ AllKernels = Annotated[
 
 
 def build_command(
+    *,
     model: ModelPath,
     board: RequiredBoard,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")] = Path("build"),
     all_kernels: AllKernels = False,
-    optimize: Optimize = None,
-    input_shapes: InputShapes = None,
-    max_iterations: MaxIterations = None,
-    signature: SignatureKey = None,
-    scale_product: ScaleProduct = None,
+    compiling: Compiling,
 ) -> None:
     """Build a board's firmware with a model in it: an ELF, a hex and a manifest."""
-    chosen = chosen_options(
-        None, optimize, input_shapes, max_iterations, signature=signature, scale_product=scale_product
-    )
-    image = open_image(model, chosen, board)
+    image = open_image(model, compiling, board)
     firmware = build_and_report(image, find_board(board), all_kernels)
     executable = firmware.with_model()
     contents = {

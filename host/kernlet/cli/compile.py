@@ -7,13 +7,9 @@ import typer
 
 from kernlet.cli.arguments import (
     BoardName,
+    Compiling,
     CpuName,
-    InputShapes,
-    MaxIterations,
     ModelPath,
-    Optimize,
-    ScaleProduct,
-    SignatureKey,
     chosen_options,
     open_image,
     summary,
@@ -28,6 +24,7 @@ from kernlet.image.image import Image
 
 
 def compile_command(
+    *,
     model: ModelPath,
     output: Annotated[Path, typer.Option("-o", "--output", help="A .kimg to keep, or a .bin or .hex to flash.")],
     address: Annotated[str, typer.Option(metavar="0x...", help="Where a .hex puts the payload.")] = "0",
@@ -37,40 +34,29 @@ def compile_command(
     ] = None,
     cpu: CpuName = None,
     board: BoardName = None,
-    optimize: Optimize = None,
-    input_shapes: InputShapes = None,
-    max_iterations: MaxIterations = None,
-    signature: SignatureKey = None,
-    scale_product: ScaleProduct = None,
+    compiling: Compiling,
 ) -> None:
     """Compile a model into an image."""
     if not container_path(model):  # a .kimg loses nothing when it is compiled again in place
         spare_inputs(output, [model])
-    chosen = chosen_options(
-        cpu, optimize, input_shapes, max_iterations, board, signature=signature, scale_product=scale_product
-    )
+    chosen = chosen_options(compiling, cpu, board)
     image = _compile_for(read_manifest(manifest), model, chosen) if manifest else open_image(model, chosen)
     image.save(output, _address(address))
     print_line(f"wrote {output} {summary(image)}")
 
 
 def export_command(
+    *,
     model: ModelPath,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")],
     name: Annotated[str, typer.Option(help="The prefix of the C functions and macros.")] = "model",
     agent: Annotated[bool, typer.Option("--agent", help="Add the agent and the flash slots.")] = False,
     cpu: CpuName = None,
     board: BoardName = None,
-    optimize: Optimize = None,
-    input_shapes: InputShapes = None,
-    max_iterations: MaxIterations = None,
-    signature: SignatureKey = None,
-    scale_product: ScaleProduct = None,
+    compiling: Compiling,
 ) -> None:
     """Write a self-contained folder of C, for your own firmware."""
-    chosen = chosen_options(
-        cpu, optimize, input_shapes, max_iterations, board, signature=signature, scale_product=scale_product
-    )
+    chosen = chosen_options(compiling, cpu, board)
     image = open_image(model, chosen)
     export(image, output, name, agent=agent)
     print_line(f"wrote {output} {summary(image)}")

@@ -8,14 +8,9 @@ from typing import Annotated
 import typer
 
 from kernlet.cli.arguments import (
-    InputShapes,
-    MaxIterations,
+    Compiling,
     ModelPath,
-    Optimize,
     Port,
-    ScaleProduct,
-    SignatureKey,
-    chosen_options,
     open_image,
 )
 from kernlet.cli.build import AllKernels, RequiredBoard, build_and_report
@@ -30,6 +25,7 @@ from kernlet.image.image import Image
 
 
 def flash_command(
+    *,
     model: ModelPath,
     board: RequiredBoard,
     model_only: Annotated[
@@ -43,20 +39,13 @@ def flash_command(
     probe: Annotated[str | None, typer.Option(metavar="SERIAL", help="The debug probe, if there are several.")] = None,
     drive: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where the board's drive is mounted.")] = None,
     port: Port = None,
-    optimize: Optimize = None,
-    input_shapes: InputShapes = None,
-    max_iterations: MaxIterations = None,
-    signature: SignatureKey = None,
-    scale_product: ScaleProduct = None,
+    compiling: Compiling,
 ) -> None:
     """Program a board with firmware and a model, or replace only the model."""
     if model_only and (all_kernels or tool or probe or drive):
         raise UsageError("--model-only keeps the firmware, so it takes no --all-kernels, --tool, --probe or --drive")
     found = find_board(board)
-    chosen = chosen_options(
-        None, optimize, input_shapes, max_iterations, signature=signature, scale_product=scale_product
-    )
-    image = open_image(model, chosen, board)
+    image = open_image(model, compiling, board)
     if model_only:
         _update(image, found, port, dry_run)
         return
@@ -72,7 +61,7 @@ def flash_command(
     with progress_bar("flashing") as progress:
         flasher.write(executable, image, progress)
     verify = shlex.join(["kernlet", "verify", str(model), "--board", board, "--port", port or "auto"])
-    print_line(f"flashed and checked {found.name}; next, try `{verify}`{' with the same options' if chosen else ''}")
+    print_line(f"flashed and checked {found.name}; next, try `{verify}`{' with the same options' if compiling else ''}")
 
 
 def _update(image: Image, board: Board, port: str | None, dry_run: bool) -> None:

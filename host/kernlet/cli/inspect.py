@@ -20,23 +20,18 @@ from kernlet.runners.profiling import layer_sizes
 
 
 def inspect_command(
+    *,
     model: given.ModelPath,
     cpu: given.CpuName = None,
     board: given.BoardName = None,
-    optimize: given.Optimize = None,
-    input_shapes: given.InputShapes = None,
-    max_iterations: given.MaxIterations = None,
-    signature: given.SignatureKey = None,
-    scale_product: given.ScaleProduct = None,
+    compiling: given.Compiling,
     candidates: Annotated[
         bool, typer.Option("--candidates", help="Also show each kernel that a layer could use, and why it does not.")
     ] = False,
     as_json: given.AsJson = False,
 ) -> None:
     """Show a model's tensors, layers and sizes, and the boards that it fits; or all that stands in its way."""
-    chosen = given.chosen_options(
-        cpu, optimize, input_shapes, max_iterations, board, signature=signature, scale_product=scale_product
-    )
+    chosen = given.chosen_options(compiling, cpu, board)
     opened = load(model) if container_path(model) else open_source(model)
     try:
         image = given.open_image(opened, chosen)
@@ -44,9 +39,8 @@ def inspect_command(
         if not as_json:
             raise
         source, obstacles = opened.source if isinstance(opened, Image) else opened, list(map(asdict, error.obstacles))
-        print_json(
-            {"model": error.model, "supported": False, "obstacles": obstacles, **_signature_facts(source, signature)}
-        )
+        signatures = _signature_facts(source, compiling.get("signature"))
+        print_json({"model": error.model, "supported": False, "obstacles": obstacles, **signatures})
         leave(BAD_INPUT)
     facts = _facts(image)
     if candidates:

@@ -20,23 +20,16 @@ from kernlet.runners.reference import Reference
 
 
 def profile_command(
+    *,
     model: given.ModelPath,
     board: given.BoardName = None,
     port: given.Port = None,
     emulator: given.Emulator = None,
     html: Annotated[Path | None, typer.Option(help="A page to write, with a chart and a map of the arena.")] = None,
     inputs: data.Inputs = None,
-    pixel_range: data.PixelRange = None,
-    resize: data.Resize = None,
-    csv_values: data.CsvValues = None,
-    csv_header: data.CsvHeader = None,
-    csv_columns: data.CsvColumns = None,
+    reading: data.Reading,
     cpu: given.CpuName = None,
-    optimize: given.Optimize = None,
-    input_shapes: given.InputShapes = None,
-    max_iterations: given.MaxIterations = None,
-    signature: given.SignatureKey = None,
-    scale_product: given.ScaleProduct = None,
+    compiling: given.Compiling,
     as_json: given.AsJson = False,
 ) -> None:
     """Show what each layer costs on a board, for the first sample of --inputs or a random one.
@@ -45,11 +38,8 @@ def profile_command(
     board's cycles and milliseconds are modelled.
     """
     given.check_report("--html", html, [model, *(inputs or ())])
-    chosen = given.chosen_options(
-        cpu, optimize, input_shapes, max_iterations, signature=signature, scale_product=scale_product
-    )
+    chosen = given.chosen_options(compiling, cpu)
     image = given.open_image(model, chosen, board)
-    reading = data.read_options(pixel_range, resize, csv_values, csv_header, csv_columns)
     samples = data.open_samples(inputs, image, reading) if inputs else generate_samples(Reference(image).graph, 1)
     place = board if board or port else emulated_board(image.options.cpu)
     with Device(image, place, port, emulator, measure=True) as device:

@@ -30,6 +30,7 @@ _CLASSES_SHOWN = 40
 
 
 def run_command(
+    *,
     model: given.ModelPath,
     inputs: Annotated[list[Path], typer.Option("--inputs", metavar="PATH", help=data.INPUTS_HELP)],
     output: Annotated[Path | None, typer.Option("-o", "--output", help="A .npy, .npz, .csv or .json to write.")] = None,
@@ -40,31 +41,20 @@ def run_command(
     reset: Annotated[
         bool | None, typer.Option("--reset/--no-reset", help="Whether a model's state is cleared before each sample.")
     ] = None,
-    pixel_range: data.PixelRange = None,
-    resize: data.Resize = None,
-    csv_values: data.CsvValues = None,
-    csv_header: data.CsvHeader = None,
-    csv_columns: data.CsvColumns = None,
+    reading: data.Reading,
     board: given.BoardName = None,
     port: given.Port = None,
     emulator: given.Emulator = None,
     cpu: given.CpuName = None,
-    optimize: given.Optimize = None,
-    input_shapes: given.InputShapes = None,
-    max_iterations: given.MaxIterations = None,
-    signature: given.SignatureKey = None,
-    scale_product: given.ScaleProduct = None,
+    compiling: given.Compiling,
     as_json: given.AsJson = False,
 ) -> None:
     """Run a model on your data, in the simulator or on a board."""
     given.require_board(board, port, emulator)
-    chosen = given.chosen_options(
-        cpu, optimize, input_shapes, max_iterations, signature=signature, scale_product=scale_product
-    )
+    chosen = given.chosen_options(compiling, cpu)
     image = given.open_image(model, chosen, board)
     if output:
         check_destination(output, image.outputs)
-    reading = data.read_options(pixel_range, resize, csv_values, csv_header, csv_columns)
     labelling = data.label_options(classes, label_column)
     labels = data.label_source(labels, inputs, labelling)
     other_files = [path for path in (labels, labelling.classes.file) if path]

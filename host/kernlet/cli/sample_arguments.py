@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from kernlet.cli.console import with_progress
+from kernlet.cli.groups import Group
 from kernlet.data.classes import Classes, read_classes
 from kernlet.data.images import RESIZE_METHODS, ImageOptions
 from kernlet.data.labels import LabelOptions
@@ -76,10 +77,18 @@ def label_options(classes: str | None, column: str | None) -> LabelOptions:
 
 
 def read_options(
-    pixel_range: str | None, resize: str | None, values: str | None, header: bool | None, columns: str | None
+    pixel_range: PixelRange = None,
+    resize: Resize = None,
+    csv_values: CsvValues = None,
+    csv_header: CsvHeader = None,
+    csv_columns: CsvColumns = None,
 ) -> ReadOptions:
-    table = TableOptions(values, header, () if columns is None else tuple(columns.split(",")))
+    """Every command that reads samples takes these."""
+    table = TableOptions(csv_values, csv_header, () if csv_columns is None else tuple(csv_columns.split(",")))
     return ReadOptions(table, ImageOptions(_pair(pixel_range) if pixel_range else None, resize))
+
+
+Reading = Annotated[ReadOptions, Group(read_options)]
 
 
 def open_samples(paths: Sequence[Path], image: Image, options: ReadOptions) -> Samples:

@@ -35,6 +35,7 @@ from kernlet.verification.tolerance import DEFAULT_RTOL, Difference, Tolerance
 
 
 def verify_command(
+    *,
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Model files or .kimg files.")],
     boards: Annotated[
         list[str] | None,
@@ -61,17 +62,9 @@ def verify_command(
         str | None, typer.Option(metavar="TIME", help="Fail if a run on a board takes longer: 40ms, 1.5s, 800us.")
     ] = None,
     junit: Annotated[Path | None, typer.Option(help="A JUnit XML file to write.")] = None,
-    pixel_range: data.PixelRange = None,
-    resize: data.Resize = None,
-    csv_values: data.CsvValues = None,
-    csv_header: data.CsvHeader = None,
-    csv_columns: data.CsvColumns = None,
+    reading: data.Reading,
     cpu: given.CpuName = None,
-    optimize: given.Optimize = None,
-    input_shapes: given.InputShapes = None,
-    max_iterations: given.MaxIterations = None,
-    signature: given.SignatureKey = None,
-    scale_product: given.ScaleProduct = None,
+    compiling: given.Compiling,
     as_json: given.AsJson = False,
 ) -> None:
     """Compare NumPy with the simulator, and the simulator with each board, layer by layer."""
@@ -81,10 +74,7 @@ def verify_command(
         raise UsageError("--port leads to one board: verify the others in commands of their own")
     if max_latency is not None and not boards:
         raise UsageError("--max-latency needs --board, whose file gives the clock")
-    chosen = given.chosen_options(
-        cpu, optimize, input_shapes, max_iterations, signature=signature, scale_product=scale_product
-    )
-    reading = data.read_options(pixel_range, resize, csv_values, csv_header, csv_columns)
+    chosen = given.chosen_options(compiling, cpu)
 
     def samples_for(image: Image) -> Iterable[Sequence[Array]]:
         if inputs:
