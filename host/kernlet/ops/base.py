@@ -16,6 +16,7 @@ INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64")
 ALL_TYPES = ("bool", *INTEGERS, *FLOATS)
 QUANTIZED = ("int8", "uint8", "int16")
 MANY = 1 << 30
+_CUSTOM_SUFFIX = " (custom)"
 
 Values = Sequence[Any]  # an array for each operand, or None for one that is left out
 
@@ -128,6 +129,16 @@ def defines(*names: str) -> Callable[[_Definition], _Definition]:
         return definition
 
     return register
+
+
+def custom(code: str) -> str:
+    """The name of the custom operator that files know by `code`. Its options are stored as a FlexBuffer map."""
+    return code + _CUSTOM_SUFFIX
+
+
+def custom_code(op: str) -> str | None:
+    """The reverse of `custom`, or None for a builtin operator."""
+    return op.removesuffix(_CUSTOM_SUFFIX) if op.endswith(_CUSTOM_SUFFIX) else None
 
 
 def has_trait(node: Node, traits: Trait) -> bool:

@@ -13,12 +13,13 @@ from kernlet.errors import ModelError
 from kernlet.frontends.signatures import Signature
 from kernlet.frontends.tflite import schema
 from kernlet.frontends.tflite.advice import custom_operator_advice
+from kernlet.frontends.tflite.custom_options import read_custom_options
 from kernlet.frontends.tflite.repairs import repair
 from kernlet.frontends.tflite.repairs.stored_weights import settle_weights
 from kernlet.frontends.tflite.schema import vector
 from kernlet.frontends.tflite.tensors import read_tensor, text
 from kernlet.ir.graph import Graph, Node, Tensor
-from kernlet.ops.base import OPERATORS
+from kernlet.ops.base import OPERATORS, custom, custom_code
 
 # How the bindings report an offset or a length that points outside the file.
 _OUT_OF_BOUNDS = (struct.error, IndexError, ValueError, TypeError, OverflowError)
@@ -67,6 +68,7 @@ class _Reader:
             "signatures": limits.TENSORS,
             "operands": 4 * limits.TENSORS,
             "bytes of constants": limits.PAYLOAD_BYTES,
+            "bytes of custom options": 1 << 20,
         }
         self._spent = dict.fromkeys(self._allowance, 0)
 
@@ -137,10 +139,15 @@ class _Reader:
     def _node(self, stored: Any, tensors: list[Tensor], depth: int) -> Node:
         op = self._operator_name(stored.OpcodeIndex())
         node = Node(op, self._operands(stored, "Inputs", tensors), self._tensors(stored, "Outputs", tensors))
-        if op in OPERATORS:
-            self._read_options(stored, node, depth)
-        elif op.endswith(" (custom)"):
-            node.defect = custom_operator_advice(op.removesuffix(" (custom)"))
+        if (code := custom_code(op)) is None:
+            if op in OPERATORS:
+                self._read_options(stored, node, depth)
+        elif op in OPERATORS:
+            options = vector(stored, "CustomOptions")
+            self._spend("bytes of custom options", len(options))
+            read_custom_options(options.tobytes(), node)
+        else:
+            node.defect = custom_operator_advice(code)
         return node
 
     def _operator_name(self, index: int) -> str:
@@ -152,7 +159,7 @@ class _Reader:
         if code in (schema.EXTENDED_OPERATOR_CODE, 0):
             code = stored.BuiltinCode()
         name = schema.OPERATOR_NAMES.get(code, f"operator {code}")
-        return f"{text(stored.CustomCode())} (custom)" if name == "CUSTOM" else name
+        return custom(text(stored.CustomCode())) if name == "CUSTOM" else name
 
     def _read_options(self, stored: Any, node: Node, depth: int) -> None:
         """The table of another operator counts as no table, as in TFLM and LiteRT."""

@@ -7,8 +7,9 @@ import numpy as np
 
 from kernlet.errors import ModelError
 from kernlet.frontends.tflite import schema
+from kernlet.frontends.tflite.custom_options import write_custom_options
 from kernlet.ir.graph import Graph, Node, Tensor
-from kernlet.ops.base import OPERATORS
+from kernlet.ops.base import OPERATORS, custom_code
 from kernlet.ops.options import Option
 
 
@@ -87,6 +88,9 @@ class _Writer:
             inputs=[numbers[operand] if operand else -1 for operand in node.operands],
             outputs=[numbers[tensor] for tensor in node.outputs],
         )
+        if custom_code(node.op) is not None:
+            stored.customOptions = np.frombuffer(write_custom_options(node), np.uint8)
+            return stored
         name, fields = schema.OPTIONS_TABLES.get(node.op), self._option_fields(node)
         if name and (fields or _uses_options(node)):
             stored.builtinOptionsType = _code(schema.OPTIONS_TABLE_NAMES, name)
@@ -120,7 +124,7 @@ def _is_hint(node: Node, key: str) -> bool:
 
 
 def _operator_code(op: str) -> Any:
-    custom = op.removesuffix(" (custom)") if op.endswith(" (custom)") else None
+    custom = custom_code(op)
     code = _code(schema.OPERATOR_NAMES, "CUSTOM" if custom else op)
     short_code = min(code, schema.EXTENDED_OPERATOR_CODE)
     return _make("OperatorCode", builtinCode=code, deprecatedBuiltinCode=short_code, customCode=custom)
