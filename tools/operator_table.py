@@ -6,6 +6,7 @@ from pathlib import Path
 from kernlet.lowering.rules import RULES
 from kernlet.native import c_files
 from kernlet.ops.base import ALL_TYPES, OPERATORS
+from kernlet.ops.control.skipping import RESUME, SKIP_UNLESS
 from kernlet.ops.elementwise.tables import TABLE
 from kernlet.targets.cores import TARGETS
 
@@ -39,7 +40,7 @@ kernlet has the {count} operators below, under their names in the TFLite and Cir
 
 
 def listed_operators() -> list[str]:
-    return sorted(OPERATORS.keys() - {TABLE})
+    return sorted(OPERATORS.keys() - {TABLE, SKIP_UNLESS, RESUME})
 
 
 def _assembly(kernel: str) -> set[Path]:

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kernlet.ir.stream import Stream
+
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 
@@ -187,6 +189,7 @@ class Graph:
     outputs: list[Tensor]
     input_names: tuple[str, ...] = ()  # from the signature, if there is one
     output_names: tuple[str, ...] = ()
+    stream: Stream | None = None  # if it has an audio front end
 
     def walk(self) -> Iterator[Graph]:
         """Every graph nested in this one, innermost first, and then itself."""

@@ -75,6 +75,7 @@ class Label:
     """A field of a record that holds the index of a step to jump to."""
 
     step: int | None = None
+    is_resumption: bool = False  # of SKIP_UNLESS: only state carries values from the steps jumped over to later ones
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ class Builder:
         self.steps: list[Step] = []
         self.reset_steps: list[Step] = []
         self.labels: list[Label] = []  # the targets of jumps, as indices into `steps`
+        self.resumption = Label(is_resumption=True)
         self.max_jumps = 0  # a rule that jumps backwards adds its share
         self.state: MutableMapping[object, Region] = {}  # what rules keep from one node to the next
         self.layers: tuple[int, ...] = ()  # of the source model, whose steps are being emitted

@@ -45,10 +45,10 @@ def elide_copies(program: Program) -> Program:
 
 
 def unconditional_steps(program: Program) -> list[int]:
-    """The steps that every invocation runs exactly once."""
+    """The steps outside every loop and branch. An invocation runs each once, unless a SKIP_UNLESS leaves it out."""
     depth = [0] * (len(program.steps) + 2)
     for time, step in enumerate(program.steps):
-        for target in (label.step or 0 for label in step.labels):
+        for target in (label.step or 0 for label in step.labels if not label.is_resumption):
             depth[min(time, target)] += 1
             depth[max(time + 1, target)] -= 1
     spanned = list(accumulate(depth))
@@ -90,7 +90,7 @@ def relocated(program: Program, homes: Mapping[Buffer | Constant, Region], elide
         if isinstance(value, Access):
             return replace(value, region=moved(value.region))
         if isinstance(value, Label):
-            return Label(renumbered[value.step or 0])
+            return replace(value, step=renumbered[value.step or 0])
         if isinstance(value, Mapping):
             return {key: rewrite(item) for key, item in value.items()}
         return list(map(rewrite, value)) if isinstance(value, list | tuple) else value

@@ -63,11 +63,14 @@ def _slide_windows(program: Program) -> Program:
     uses, plain, taken = uses_of(program), unconditional_steps(program), _interface(program)
     homes: dict[Buffer | Constant, Region] = {}
     elided, hoisted = set(), {}
+    jumps = [(time, label.step or 0) for time, step in enumerate(program.steps) for label in step.labels]
     for time, kept, state in stores:
         window, first = kept.home, uses[kept.home][0][0]
         if not isinstance(window, Buffer) or window.is_state or window in taken or not _can_hold(kept, state):
             continue
         is_straight = bisect_right(plain, time) - bisect_left(plain, first) == time + 1 - first
+        # A skip may leave out all of these steps, but not some of them.
+        is_straight &= not any(first <= jump <= time or first < target <= time for jump, target in jumps)
         is_stored_once = _write_times(uses, state.home, program.reset_steps) == [time]
         if not is_straight or not is_stored_once or _write_times(uses, window, time):
             continue

@@ -10,6 +10,7 @@ from kernlet.image.container import container_path, read_container
 from kernlet.image.image import Image
 from kernlet.ir.graph import Array, Graph, Node, Tensor, describe_interface
 from kernlet.ops.base import OPERATORS, Values
+from kernlet.ops.control.skipping import RESUME, SKIP_UNLESS
 from kernlet.options import InputShapes, Options, make_options
 from kernlet.runners.base import Runner
 
@@ -33,8 +34,12 @@ class Interpreter:
                 return self.state.setdefault(tensor, np.full(tensor.shape, tensor.zero_point, tensor.dtype))
             return values[tensor] if tensor.data is None or tensor in values else tensor.data
 
+        is_skipping = False
         for layer, node in enumerate(graph.nodes):
+            if is_skipping and node.op != RESUME:
+                continue
             operands = [value_of(operand) if operand else None for operand in node.operands]
+            is_skipping = node.op == SKIP_UNLESS and not value_of(node.input()).item()
             try:
                 results = self._execute(node, operands)
             except ExecutionError as error:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from kernlet.errors import ImageError
+from kernlet.errors import ImageError, InputError
 from kernlet.image.image import Image
 from kernlet.image.step_map import ProductInfo
 from kernlet.ir.graph import Array, Graph, Node
@@ -84,6 +84,8 @@ def verify(
     check = _Check(image, devices or {}, tolerance or Tolerance())
     for sample in samples:
         check.run(sample)
+    if check.verdict.samples and (unseen := [row for row in check.verdict.rows if not row.differences]):
+        raise InputError(f"the samples are too few to reach {unseen[0].title}, so it was not checked")
     return check.verdict
 
 
@@ -99,29 +101,26 @@ class _Check:
 
     def run(self, sample: Sequence[Array]) -> None:
         arrays = self._simulator.prepare(*sample)
-        simulated = [_read(self._simulator, probe) for probe in self._walk(self._simulator, arrays)]
-        self._compare_reference(arrays, simulated)
+        simulated = [_read(self._simulator, probe) for probe in _walk(self._simulator, arrays, self._probes)]
+        reached = self._compare_reference(arrays, simulated)
         for name, device in self._devices.items():
-            for index, (probe, expected) in enumerate(zip(self._walk(device, arrays), simulated, strict=True)):
+            for index, probe in zip(reached, _walk(device, arrays, [self._probes[at] for at in reached]), strict=True):
+                expected = simulated[index]
                 same = device.checksum(probe.offset, probe.size) == zlib.crc32(expected.tobytes())
                 self._record(name, index, compare(expected if same else _read(device, probe), expected, EXACT))
         self.verdict.samples += 1
 
-    def _walk(self, machine: Machine, arrays: Sequence[Array]) -> Iterator[_Probe]:
-        machine.write_inputs(arrays)
-        machine.begin()
-        for probe in self._probes:
-            machine.run_until(probe.ready)
-            yield probe
-
-    def _compare_reference(self, arrays: Sequence[Array], simulated: list[Array]) -> None:
+    def _compare_reference(self, arrays: Sequence[Array], simulated: list[Array]) -> list[int]:
+        """Returns the probes that it compared. Those of layers that the invocation skipped hold no values."""
         by_layer: dict[int | None, list[int]] = defaultdict(list)
         for index, probe in enumerate(self._probes):
             by_layer[probe.product.origin.layer if probe.product else None].append(index)
+        reached = list(by_layer[None])
 
         def observe(layer: int, operands: Values, results: list[Array]) -> list[Array]:
             tolerance = _tolerance_for(self._reference.graph.nodes[layer], operands, self._tolerance)
             adopted = [np.array(result, order="C") for result in results]
+            reached.extend(by_layer[layer])
             for index in by_layer[layer]:
                 product = self._probes[index].product
                 assert product
@@ -134,6 +133,7 @@ class _Check:
 
         for index, expected in zip(by_layer[None], self._reference.run_observed(arrays, observe), strict=True):
             self._record(REFERENCE, index, compare(simulated[index], expected.ravel(), self._tolerance))
+        return sorted(reached)
 
     def _record(self, party: str, probe: int, difference: Difference) -> None:
         row = self.verdict.rows[self._probes[probe].row]
@@ -151,6 +151,14 @@ def _tolerance_for(node: Node, operands: Values, usual: Tolerance) -> Tolerance:
         (gross,) = OPERATORS[node.op].evaluate(node, [np.abs(operands[0]), *operands[1:]])
     largest = float(gross[np.isfinite(gross)].max(initial=0))
     return replace(usual, atol=usual.atol + usual.rtol * _SHARE_FOR_TERMS * largest)
+
+
+def _walk(machine: Machine, arrays: Sequence[Array], probes: Sequence[_Probe]) -> Iterator[_Probe]:
+    machine.write_inputs(arrays)
+    machine.begin()
+    for probe in probes:
+        machine.run_until(probe.ready)
+        yield probe
 
 
 def _read(machine: Machine, probe: _Probe) -> Array:
