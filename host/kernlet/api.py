@@ -1,6 +1,6 @@
 """`kernlet.compile`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from kernlet.device.boards import Board, choose_target, find_board
 from kernlet.files import PathLike
@@ -21,6 +21,7 @@ def compile(
     kernels: Collection[str] | None = None,
     signature: str | None = None,
     scale_product: str | None = None,
+    outputs: Sequence[str | int] | None = None,
 ) -> Image:
     """Compiles a model file, its bytes or a traced graph. The same model and options give the same payload.
 
@@ -38,4 +39,5 @@ def compile(
         kernels=kernels,
         signature=signature,
         scale_product=scale_product,
+        outputs=outputs,
     )

@@ -1,5 +1,6 @@
 """Everything that a user can get wrong."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -41,10 +42,13 @@ class UnsupportedModelError(ModelError):
         super().__init__(model, obstacles)
         self.model = model
         self.obstacles = tuple(obstacles)
+        self.cut: tuple[str, ...] = ()  # the outputs of the part that comes before them, for `outputs=`
 
     def __str__(self) -> str:
         count = "1 node" if len(self.obstacles) == 1 else f"{len(self.obstacles)} nodes"
-        return "\n  ".join([f"{self.model} has {count} that kernlet cannot compile", *map(str, self.obstacles)])
+        text = "\n  ".join([f"{self.model} has {count} that kernlet cannot compile", *map(str, self.obstacles)])
+        options = shlex.join(word for name in self.cut for word in ("--keep-output", name))
+        return f"{text}\nTo compile only the part before, add {options}" if self.cut else text
 
 
 class ImageError(KernletError):

@@ -25,6 +25,7 @@ class Options:
     flash: FlashTiming | None = None  # the board's, if it is known
     signature: str | None = None  # the key of the entry point; None for the file's first subgraph
     scale_product: str = "float32"  # the type in which a dense layer multiplies two scales; newer TFLM uses float64
+    outputs: tuple[str, ...] = ()  # where the graph is cut, as frontends/cutting.py names tensors
     spends_memory: bool = True  # whether a faster kernel may take more RAM or flash; False if the model would not fit
 
     def __post_init__(self) -> None:
@@ -66,6 +67,12 @@ def _names(values: Iterable[object]) -> tuple[str, ...]:
     return tuple(sorted(map(_name, values)))
 
 
+def _tensors(values: Iterable[Any]) -> tuple[str, ...]:
+    if isinstance(values, str | bytes):
+        raise TypeError
+    return tuple(str(value if isinstance(value, str) else operator.index(value)) for value in values)
+
+
 def _shapes(shapes: InputShapes) -> dict[str, tuple[int, ...]]:
     return {str(key): tuple(map(operator.index, shape)) for key, shape in shapes.items()}
 
@@ -78,5 +85,6 @@ _ARGUMENTS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "flash": (lambda timing: timing, "comes from a board"),
     "scale_product": (_name, "is 'float32' or 'float64'"),
     "signature": (_name, "is a name"),
+    "outputs": (_tensors, "is a list of names or layer numbers"),
     "kernels": (_names, "is a list of names"),
 }

@@ -80,7 +80,8 @@ def test_every_obstacle_is_listed():
     model.add("RFFT2D", [x], shape=(4, 1))
     assert refusal(to_tflite(model.finish())).splitlines() == [
         "model has 3 nodes that kernlet cannot compile",
-        '  node 0  FlexErf (custom)  float32[1,4]  "flexerf (custom)0:0": kernlet has no custom operators',
+        '  node 0  FlexErf (custom)  float32[1,4]  "flexerf (custom)0:0": '
+        "kernlet does not have this custom operator: define it in a file for --plugin",
         '  node 1  TRANSPOSE  float32[4,1]  "transpose1:0": [1, 1] is not a permutation of 2 axes',
         '  node 2  RFFT2D  float32[4,1]  "rfft2d2:0": kernlet does not have this operator',
     ]

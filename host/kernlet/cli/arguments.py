@@ -11,6 +11,7 @@ from kernlet.cli.groups import Group
 from kernlet.device.boards import all_boards, choose_target, find_board
 from kernlet.errors import UsageError
 from kernlet.files import spare_inputs
+from kernlet.frontends.c_array import C_SUFFIXES
 from kernlet.frontends.source import Source
 from kernlet.image.image import Image
 from kernlet.ir.graph import Shape
@@ -25,7 +26,9 @@ def board_names() -> list[str]:
     return [board.name for board in all_boards()]
 
 
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A .tflite, .circle, .pb or .kimg file.")]
+ModelPath = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A .tflite, .circle, .pb or .kimg file, or a C array.")
+]
 CpuName = Annotated[
     str | None,
     typer.Option(
@@ -71,6 +74,14 @@ ScaleProduct = Annotated[
         autocompletion=lambda: list(SCALE_PRODUCTS),
     ),
 ]
+KeptOutputs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--keep-output",
+        metavar="NAME",
+        help="Cut the model at a tensor, by its name or its layer's number. Repeatable.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
@@ -80,6 +91,7 @@ def compile_options(
     max_iterations: MaxIterations = None,
     signature: SignatureKey = None,
     scale_product: ScaleProduct = None,
+    kept_outputs: KeptOutputs = None,
 ) -> dict[str, Any]:
     """The fields of Options that the user set, apart from the target. Every command that compiles takes these."""
     shapes = dict(_parse_shape(text, position) for position, text in enumerate(input_shapes or ()))
@@ -89,6 +101,7 @@ def compile_options(
         "max_iterations": max_iterations,
         "signature": signature,
         "scale_product": scale_product,
+        "outputs": kept_outputs or None,
     }
     return {key: value for key, value in fields.items() if value is not None}
 
@@ -126,7 +139,7 @@ def require_board(board: object, port: str | None, emulator: str | None) -> None
 
 def check_report(option: str, report: Path | None, inputs: Sequence[Path]) -> None:
     """If the user forgets the report's name, as in `--junit *.tflite`, the first model must not be overwritten."""
-    if report and report.suffix.lower() in (".tflite", ".circle", ".pb", ".kimg"):
+    if report and report.suffix.lower() in (".tflite", ".circle", ".pb", ".kimg", *C_SUFFIXES):
         raise UsageError(f"{option} takes the file to write, and {report} is named as a model")
     spare_inputs(report, inputs)
 

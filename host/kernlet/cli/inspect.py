@@ -40,7 +40,8 @@ def inspect_command(
             raise
         source, obstacles = opened.source if isinstance(opened, Image) else opened, list(map(asdict, error.obstacles))
         signatures = _signature_facts(source, compiling.get("signature"))
-        print_json({"model": error.model, "supported": False, "obstacles": obstacles, **signatures})
+        refusal = {"model": error.model, "supported": False, "obstacles": obstacles, "keep_outputs": error.cut}
+        print_json(refusal | signatures)
         leave(BAD_INPUT)
     facts = _facts(image)
     if candidates:

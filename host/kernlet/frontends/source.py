@@ -5,8 +5,10 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from kernlet.errors import KernletWarning, ModelError, UsageError
+from kernlet.errors import KernletWarning, ModelError, UnsupportedModelError, UsageError
 from kernlet.files import PathLike, as_path, read_file
+from kernlet.frontends.c_array import is_c_path, read_c_array
+from kernlet.frontends.cutting import Results, cut, last_sound_tensors
 from kernlet.frontends.graphdef.reader import is_graphdef, read_graphdef
 from kernlet.frontends.signatures import Signature, list_keys
 from kernlet.frontends.tflite.reader import is_flatbuffer, read_signatures, read_tflite
@@ -58,7 +60,9 @@ def open_source(model: Model) -> Source:
     if isinstance(model, bytes | bytearray | memoryview):  # TensorFlow's tools return all three
         return Source("model", bytes(model))
     if isinstance(model, str | os.PathLike):
-        return Source(as_path(model).name.encode(errors="replace").decode(), read_file(model))
+        path = as_path(model)
+        data = read_c_array(path) if is_c_path(path) else read_file(model)
+        return Source(path.name.encode(errors="replace").decode(), data)
     raise UsageError(f"a model is a path, the bytes of a model file or a traced graph, not {type(model).__name__}")
 
 
@@ -66,9 +70,16 @@ def read_graph(source: Source, options: Options) -> Graph:
     if options.signature is not None:
         _require_signature(source, options.signature)
     graph = _reader_of(source).read(source.data, source.name, options.signature)
+    results = Results(graph)
+    if options.outputs:
+        cut(graph, [tensor for key in options.outputs for tensor in results.find(key)])
     _set_input_shapes(graph, options.input_shapes)
     _set_scale_product(graph, options.scale_product)
-    infer(graph)
+    try:
+        infer(graph)
+    except UnsupportedModelError as error:
+        error.cut = tuple(map(results.key_of, last_sound_tensors(graph, {each.node for each in error.obstacles})))
+        raise
     return graph
 
 

@@ -69,6 +69,7 @@ class Reference(Runner):
         max_iterations: int | None = None,
         signature: str | None = None,
         scale_product: str | None = None,
+        outputs: Sequence[str | int] | None = None,
     ) -> None:
         if isinstance(model, Image):
             source, options = model.source, model.options
@@ -83,6 +84,7 @@ class Reference(Runner):
             max_iterations=max_iterations,
             signature=signature,
             scale_product=scale_product,
+            outputs=outputs,
         )
         if not (isinstance(model, Image) or container_path(model)):
             warn_of_unused_signatures(source, options)

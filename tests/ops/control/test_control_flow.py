@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kernlet
+from kernlet.frontends.tflite.advice import custom_operator_advice
 from support.checks import assert_correct, assert_matches_oracle, kernels_of
 from support.cores import assert_same_on_core
 from support.models import ModelBuilder
@@ -139,7 +140,7 @@ def test_every_obstacle_in_every_subgraph_is_listed():
     in_loop = "subgraph of IF, at node 1 in the body subgraph of WHILE"
     assert refusals_of(model.finish()) == [
         (0, "RFFT2D", f"kernlet does not have this operator, at node 0 in the then {in_loop}"),
-        (0, "Erf (custom)", f"kernlet has no custom operators, at node 0 in the else {in_loop}"),
+        (0, "Erf (custom)", f"{custom_operator_advice('Erf')}, at node 0 in the else {in_loop}"),
         (1, "UNIQUE", "kernlet does not have this operator"),
     ]
 
