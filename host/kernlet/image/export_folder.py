@@ -18,12 +18,6 @@ from kernlet.native import c_files
 _KERNEL_DECLARATION = re.compile(rb"^[ \t]*KL_DECLARE_KERNEL\((\w+)\)", re.MULTILINE)
 
 
-def runtime_sources(kernels: Iterable[str], *, agent: bool) -> list[Path]:
-    """Every instruction set is included, so that the folder builds for whichever core it is moved to."""
-    paths = c_files.runtime_files(kernels, c_files.tuned_isas())
-    return paths + (c_files.with_implementations([c_files.source_file("kl_agent.h")], ()) if agent else [])
-
-
 def sources_in_use(folder: Path, replaced: str) -> list[Path]:
     """Today's versions of the folder's runtime files, and all that they and its models need, apart from `replaced`."""
     present, exportable = _files_in(folder), _exportable()
@@ -67,7 +61,8 @@ def released_digests() -> dict[str, set[str]]:
 
 @cache
 def _exportable() -> dict[str, Path]:
-    return {path.name: path for path in runtime_sources(c_files.kernel_names(), agent=True)}
+    paths = (path for folder in c_files.include_folders() for path in folder.glob("*.[chS]"))
+    return {path.name: path for path in paths if path.name.startswith(("kl_", "kernlet."))}
 
 
 def _files_in(folder: Path) -> list[Path]:

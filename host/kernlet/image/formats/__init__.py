@@ -1,0 +1,1 @@
+"""How each build system wants an export's C files arranged, and what it needs beside them."""
