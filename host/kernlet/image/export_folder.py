@@ -16,6 +16,8 @@ from kernlet.files import reading
 from kernlet.native import c_files
 
 _KERNEL_DECLARATION = re.compile(rb"^[ \t]*KL_DECLARE_KERNEL\((\w+)\)", re.MULTILINE)
+_OUR_PREFIXES = ("kl_", "kernlet.")
+_BOARD_HEADER = "kl_board.h"  # no export has it, so a file of that name is the user's
 
 
 def sources_in_use(folder: Path, replaced: str) -> list[Path]:
@@ -62,7 +64,7 @@ def released_digests() -> dict[str, set[str]]:
 @cache
 def _exportable() -> dict[str, Path]:
     paths = (path for folder in c_files.include_folders() for path in folder.glob("*.[chS]"))
-    return {path.name: path for path in paths if path.name.startswith(("kl_", "kernlet."))}
+    return {path.name: path for path in paths if path.name.startswith(_OUR_PREFIXES) and path.name != _BOARD_HEADER}
 
 
 def _files_in(folder: Path) -> list[Path]:
