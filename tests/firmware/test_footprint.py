@@ -9,7 +9,7 @@ import kernlet
 from kernlet.device.build_cache import generated_file
 from kernlet.native import c_files
 from support.checks import assert_verified, samples_for
-from support.cores import BOARD_OF_CORE, open_core
+from support.cores import BOARD_OF_CORE, EVERY_BUILD, open_core
 from support.examples import DIGITS, digit_images
 from support.guarded import link_bare, whole_runtime
 from support.needs import need_gcc
@@ -17,9 +17,9 @@ from support.networks import Network
 from support.stack import StackAnalysis
 
 STACK_BOUND = 1024
-each_core = pytest.mark.parametrize(
-    "cpu", [pytest.param(cpu, marks=pytest.mark.xdist_group(cpu)) for cpu in BOARD_OF_CORE]
-)
+# Each of the other cores runs the same loops as one of these.
+CORES = BOARD_OF_CORE if EVERY_BUILD else ("cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m55", "rv32imc")
+each_core = pytest.mark.parametrize("cpu", [pytest.param(cpu, marks=pytest.mark.xdist_group(cpu)) for cpu in CORES])
 
 
 def link_for_analysis(cpu, files):
@@ -62,7 +62,7 @@ def test_the_stack_is_bounded(cpu):
     assert 0 < device.stack_bytes <= max(bounds[kernel] for kernel in image.kernels)
 
 
-@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "cortex-m55", "rv32imc"])
+@pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m4", "cortex-m55", "rv32imc"])
 def test_the_stack_does_not_grow_with_a_layer(cpu):
     net = Network()
     image = kernlet.compile(net.finish(net.conv(net.image(1, 2, 256, "int8"), 1001, 1)), cpu=cpu)

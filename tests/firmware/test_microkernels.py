@@ -10,7 +10,7 @@ from kernlet.native.c_files import tuned_isas
 from kernlet.targets.cores import DEFAULT_CPU
 from kernlet.verification.tolerance import EXACT, compare
 from support.checks import samples_for
-from support.cores import BUILDS, open_core
+from support.cores import BUILDS, EVERY_BUILD, open_core
 from support.loop_cases.convolutions import EDGE_CASES, random_convolutions, ties
 from support.loop_cases.dense import odd_factors, single_rows, single_rows_of_any_type
 from support.loop_cases.depthwise import (
@@ -80,8 +80,10 @@ def cases_for_the_dsp_extension():
 @cache
 def cases_for(cpu):
     """Only int8 layers with weights are laid out for a core."""
+    if cpu in ("cortex-m7", "cortex-m33"):
+        return cases_for("cortex-m4")
     convolutions = [random_convolutions(1, 60), *(case() for case in EDGE_CASES)]
-    has_dsp = cpu in ("cortex-m4", "cortex-m7", "cortex-m33")
+    has_dsp = cpu == "cortex-m4"
     return [
         compiled(convolutions, cpu, ["conv_s8_paired", "conv_s8_unpaired", "general_convolution"] if has_dsp else None),
         *(cases_for_the_dsp_extension() if has_dsp else ()),
@@ -148,10 +150,20 @@ def assert_build_gives_the_same_bytes(cpu, **build):
     return symbols
 
 
-@pytest.mark.parametrize("build", BUILDS, ids=lambda build: "".join(build.values()))
-@pytest.mark.parametrize("cpu", OWN_ISAS)
-def test_every_build_gives_the_same_bytes(cpu, build):
-    symbols = assert_build_gives_the_same_bytes(cpu, **build)
+# The test of coverage has GCC at -O2, but in QEMU, which lets a RISC-V's unaligned accesses pass.
+USUAL_BUILDS = [
+    *((cpu, "clang", "-O2") for cpu in OWN_ISAS),
+    ("rv32imc", "gcc", "-O2"),
+    ("cortex-m0plus", "gcc", "-Os"),
+    ("cortex-m4", "gcc", "-O0"),
+    ("cortex-m55", "clang", "-Os"),
+]
+ALL_BUILDS = [(cpu, *build.values()) for cpu in OWN_ISAS for build in BUILDS]
+
+
+@pytest.mark.parametrize(("cpu", "compiler", "level"), ALL_BUILDS if EVERY_BUILD else USUAL_BUILDS)
+def test_every_build_gives_the_same_bytes(cpu, compiler, level):
+    symbols = assert_build_gives_the_same_bytes(cpu, compiler=compiler, level=level)
     assert all(any(name.endswith(isa) for name in symbols) for isa in OWN_ISAS[cpu])
 
 

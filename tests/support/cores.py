@@ -2,6 +2,7 @@
 
 import base64
 import ctypes
+import os
 import socket
 import zlib
 from contextlib import contextmanager
@@ -33,6 +34,10 @@ BOARD_OF_CORE = {
 }
 # Every compiler and level that the runtime must work under, as arguments for assert_same_on_core.
 BUILDS = [{"compiler": name, "level": level} for name in ("gcc", "clang") for level in ("-O0", "-Os", "-O2")]
+# Building all kernels takes ten seconds, so a usual run does it only for builds that differ in kind.
+EVERY_BUILD = bool(os.environ.get("KERNLET_EVERY_BUILD"))
+# Tests share these flags, and so their objects. Debug information would only slow the compilers.
+TEST_FLAGS = (*STRICT, "-g0")
 
 
 def need_emulator(board, emulator):
@@ -151,6 +156,7 @@ def open_core(
     measure=False,
     qemu_arguments=(),
     flash=None,
+    flags=(),
     **build,
 ):
     """For a `with`. Arm cores run in QEMU, because Unicorn lets an unaligned LDRD or LDM pass. Warnings are errors.
@@ -164,7 +170,7 @@ def open_core(
     emulator = emulator or ("unicorn" if board.architecture is RISCV32 else "qemu")
     need_emulator(board, emulator)
     need_compiler(board, compiler)
-    build = BuildOptions(compiler, level, portable, flags=tuple(STRICT), **build)
+    build = BuildOptions(compiler, level, portable, flags=(*TEST_FLAGS, *flags), **build)
     if emulator == "qemu":
         return QemuDevice(image, build_firmware(image, board, build), measure, qemu_arguments)
     if flash:

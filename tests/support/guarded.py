@@ -7,15 +7,17 @@ import numpy as np
 
 from kernlet.device.boards import BOARDS_FOLDER
 from kernlet.device.build_cache import compile_objects, generated_file, link
+from kernlet.device.firmware import C_FLAGS
 from kernlet.device.toolchains import find_toolchain
 from kernlet.native import KERNEL_NAMES, c_files
 from kernlet.targets.cores import TARGETS
+from support.cores import TEST_FLAGS
 from support.needs import need_gcc, need_qemu
-from support.sanitizer import STRICT, all_kernels_table
+from support.sanitizer import all_kernels_table
 
-GUARDED_CPUS = ("cortex-m0", "cortex-m4", "cortex-m55", "rv32imc")  # between them, they run every tuned loop
+GUARDED_CPUS = ("cortex-m0plus", "cortex-m4", "cortex-m55", "rv32imc")  # between them, they run every tuned loop
 
-_FLAGS = ["-O2", "-ffreestanding", "-ffunction-sections", "-fdata-sections", *STRICT]
+_FLAGS = [*C_FLAGS, *TEST_FLAGS, "-O2"]  # as in open_core, whose objects then serve here too
 _SCRIPT = """
 SECTIONS {{
     .all {code:#x} : {{ KEEP(*(.vectors)) *(.text* .rodata* .srodata* .data* .sdata* .bss* .sbss*) }}

@@ -20,7 +20,7 @@ from kernlet.image.image import Image
 from kernlet.native import c_files, pack, sizeof
 
 _MARK_BYTES = sizeof("kl_slot_mark")
-_FLAGS = ("-std=c99", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections")
+C_FLAGS = ("-std=c99", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections")
 _COLD_SOURCES = ("kl_agent.c", "kl_frame.c", "kl_slots.c", "kl_loader.c", "kl_bounds.c", "kl_crc.c")
 
 
@@ -127,7 +127,7 @@ def plan_slots(board: Board, code_bytes: int, payload_bytes: int) -> Slots:
 
 
 def _compile(board: Board, toolchain: Toolchain, kernels: Collection[str], options: BuildOptions) -> list[Path]:
-    flags = [*toolchain.flags, *_FLAGS, *options.flags]
+    flags = [*toolchain.flags, *C_FLAGS, *options.flags]
     isas = () if options.portable else board.target.isas
     table = generated_file("kernels.c", c_files.kernel_table("kl_firmware_kernels", kernels).encode())
     runtime = [*options.extra_sources, *c_files.translation_units(kernels, isas), table]

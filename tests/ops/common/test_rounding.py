@@ -60,7 +60,7 @@ def result_for_3(runner, graph):
     return runner.run(every_byte(graph))[0].flat[3]
 
 
-@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m4", "cortex-m55"])
 @pytest.mark.parametrize(("op", "batches"), [("FULLY_CONNECTED", ()), ("BATCH_MATMUL", ()), ("BATCH_MATMUL", (2,))])
 def test_a_matrix_product_follows_either_version_of_tflm(op, batches, cpu):
     graph = product_model(op, batches=batches)

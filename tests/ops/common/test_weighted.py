@@ -6,7 +6,7 @@ import pytest
 import kernlet
 from kernlet.native.c_files import kernel_names
 from support.checks import assert_correct, assert_matches_oracle, assert_same, kernels_of, samples_for
-from support.cores import BUILDS, assert_same_on_core
+from support.cores import BUILDS, EVERY_BUILD, assert_same_on_core
 from support.layers import SCHEMES, Layers
 from support.models import ModelBuilder, to_tflite
 from support.oracle import run_oracle
@@ -53,7 +53,7 @@ def test_float_layers_give_the_very_bytes_of_tflm():
     assert_same(kernlet.Simulator(kernlet.compile(model)).run(*sample), expected)
 
 
-@pytest.mark.parametrize("build", BUILDS, ids=str)
+@pytest.mark.parametrize("build", BUILDS if EVERY_BUILD else [{"compiler": "gcc"}, {"compiler": "clang"}], ids=str)
 def test_tuned_loops_match_their_twins(build):
     graph = random_layers(["float32", "float16", "int16x8", "int16x4"], ("convolution", "dense", "depthwise"), 2)
     assert_same_on_core(graph, "cortex-m4", samples_for(graph)[:2], **build)

@@ -281,4 +281,4 @@ def test_on_a_core():
         for graph, samples in map(random_program, range(100))
         if {"IF", "WHILE", "READ_VARIABLE"} <= {node.op for node in graph.nodes}
     )
-    assert {"jump_unless", "repeat"} <= set(kernels_of(assert_same_on_core(graph, "cortex-m0", samples)))
+    assert {"jump_unless", "repeat"} <= set(kernels_of(assert_same_on_core(graph, "cortex-m0plus", samples)))

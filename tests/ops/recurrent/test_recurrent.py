@@ -62,7 +62,7 @@ def test_time_is_a_loop(kind):
     assert sum(step.macs for step in long.step_map.steps) == 200 * 4 * 4 * (4 + 4)
 
 
-@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m4", "cortex-m55"])
 def test_on_a_core(cpu):
     layers = [lstm_model(kind, (2, 3, 7), 5) for kind in ("float32", "int8", "int16")]
     layers += [lstm_model("int8", (1, 3, 9), 10, gain=gain) for gain in (3.0, 12.0, 100.0)]
