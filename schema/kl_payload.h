@@ -43,8 +43,15 @@ enum {
     KL_TYPE_INT64 = 7,
     KL_TYPE_FLOAT16 = 8,
     KL_TYPE_FLOAT32 = 9,
-    KL_TYPE_FLOAT64 = 10
+    KL_TYPE_FLOAT64 = 10,
+    KL_TYPE_UINT64 = 11,
+    KL_TYPE_COMPLEX64 = 12
 };
+
+typedef struct {
+    float real;
+    float imaginary;
+} kl_complex64;
 
 /* Where some bytes are: an offset into the arena or, with KL_REF_PAYLOAD added, into the payload. */
 typedef uint32_t kl_ref;

@@ -22,6 +22,7 @@ kernlet has the {count} operators below, under their names in the TFLite and Cir
 [Numerics](numerics.md) says how the results relate to other runtimes'.
 
 - **Types** are those of the data operand. "Any" is {types}.
+  Reshapes, slices, joins, paddings and transposes also take uint64 and complex64, which the signal operators make.
   int8, uint8 and int16 may be quantised. An operator with float32 runs in that, between a DEQUANTIZE and a QUANTIZE,
   if it is given a quantised type that it lacks, or both quantised and float tensors.
 - **Kernels** do the operator's main work. The compiler picks one by type, shape and core, and links no other.

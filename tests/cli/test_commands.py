@@ -31,7 +31,7 @@ def hostile(tmp_path):
 @pytest.fixture
 def unsupported(tmp_path):
     model = ModelBuilder()
-    model.add("RFFT2D", [model.add(f"{HOSTILE} (custom)", [model.input((4,))], shape=(4,))], shape=(4,))
+    model.add("UNIQUE", [model.add(f"{HOSTILE} (custom)", [model.input((4,))], shape=(4,))], shape=(4,))
     (tmp_path / "unsupported.tflite").write_bytes(to_tflite(model.finish()))
     return "unsupported.tflite"
 

@@ -77,17 +77,17 @@ def test_every_obstacle_is_listed():
     model = ModelBuilder()
     x = model.add("FlexErf (custom)", [model.input((1, 4))], shape=(1, 4))
     x = model.add("TRANSPOSE", [x, [1, 1]], shape=(4, 1))
-    model.add("RFFT2D", [x], shape=(4, 1))
+    model.add("UNIQUE", [x], shape=(4, 1))
     assert refusal(to_tflite(model.finish())).splitlines() == [
         "model has 3 nodes that kernlet cannot compile",
         '  node 0  FlexErf (custom)  float32[1,4]  "flexerf (custom)0:0": '
         "kernlet does not have this custom operator: define it in a file for --plugin",
         '  node 1  TRANSPOSE  float32[4,1]  "transpose1:0": [1, 1] is not a permutation of 2 axes',
-        '  node 2  RFFT2D  float32[4,1]  "rfft2d2:0": kernlet does not have this operator',
+        '  node 2  UNIQUE  float32[4,1]  "unique2:0": kernlet does not have this operator',
     ]
 
 
-@pytest.mark.parametrize(("code", "name"), [(8, "complex64"), (11, "complex128"), (14, "variant")])
+@pytest.mark.parametrize(("code", "name"), [(11, "complex128"), (14, "variant")])
 def test_an_obstacle_shows_a_type_that_kernlet_lacks(code, name):
     model = edited(transposing(), lambda m: setattr(tensor(m, 2), "type", code))
     assert f"node 0  TRANSPOSE  {name}[4,2,3]  " in refusal(model)

@@ -92,7 +92,7 @@ def test_inspect_lists_them_all(cli, path):
 
 @pytest.mark.filterwarnings("ignore:only the signature")
 def test_an_obstacle_in_one_signature_does_not_hide_the_other(cli, path):
-    path.write_bytes(two_signatures("RFFT2D"))
+    path.write_bytes(two_signatures("UNIQUE"))
     facts = json.loads(cli("inspect", path, "--json").out)
     assert (facts["supported"], len(facts["signatures"])) == (False, 2)
     assert cli("verify", path, "--signature", "decode").status == 0

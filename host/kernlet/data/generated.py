@@ -36,13 +36,17 @@ def stream_samples(graph: Graph, count: int, seed: int) -> Iterator[list[Array]]
 
 
 def _draw(generator: np.random.Generator, tensor: Tensor, bounds: _Bounds, kind: int) -> Array:
+    if tensor.dtype.kind == "c":
+        parts = _draw(generator, tensor.derive(dtype=np.dtype(np.float32), shape=(tensor.size, 2)), bounds, kind)
+        return parts.view(tensor.dtype).reshape(tensor.shape)
     low, high = bounds.low, bounds.high
+    whole = np.uint64 if tensor.dtype == np.uint64 else np.int64
     zero = min(max(tensor.zero_point, low), high)
     values: Any
     if kind in (1, 2, 4):
         values = np.full(tensor.shape, {1: low, 2: high, 4: zero}[kind])
     elif kind == 3:
-        values = generator.choice([low, high], tensor.shape)
+        values = generator.choice(np.array([low, high], whole if bounds.are_whole else None), tensor.shape)
     elif not bounds.are_whole and bounds.are_limited:
         values = generator.uniform(low, high, tensor.shape)
     elif not bounds.are_whole:
@@ -50,7 +54,7 @@ def _draw(generator: np.random.Generator, tensor: Tensor, bounds: _Bounds, kind:
     elif kind == 6:  # near the zero point, so that sums do not all saturate
         values = generator.integers(max(low, zero - 4), min(high, zero + 4), tensor.shape, endpoint=True)
     else:
-        values = generator.integers(low, high, tensor.shape, endpoint=True)
+        values = generator.integers(low, high, tensor.shape, whole, endpoint=True)
     return np.asarray(values).astype(tensor.dtype)
 
 
@@ -59,7 +63,7 @@ def _bounds(tensor: Tensor, ranges: list[ValidRange]) -> _Bounds:
 
     Such a range comes from a branch that valid indices do not take: Keras adds the table's length to negative ones.
     """
-    is_float = tensor.dtype.kind == "f"
+    is_float = tensor.dtype.kind in "fc"
     are_whole = not is_float or bool(ranges and not ranges[0].arithmetic)
     low, high = _type_range(tensor.dtype)
     if are_whole:
@@ -75,6 +79,6 @@ def _bounds(tensor: Tensor, ranges: list[ValidRange]) -> _Bounds:
 
 
 def _type_range(dtype: np.dtype[Any]) -> tuple[Any, Any]:
-    if dtype.kind == "f":
+    if dtype.kind in "fc":
         return -FLOAT_LIMIT, FLOAT_LIMIT
     return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)

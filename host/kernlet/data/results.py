@@ -67,7 +67,8 @@ def json_pieces(results: Results, more: Mapping[str, object]) -> Iterator[str]:
         facts = {"name": info.name, "dtype": next(results.values(output)).dtype.name, "shape": info.shape}
         yield f'{"," * bool(output)}\n    {json.dumps(facts).removesuffix("}")}, "values": ['
         for sample, array in enumerate(results.values(output)):
-            values = array.tolist() if np.isfinite(array).all() else _json_safe(array.tolist())
+            numbers = np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array
+            values = numbers.tolist() if np.isfinite(numbers).all() else _json_safe(numbers.tolist())
             yield f"{',' * bool(sample)}\n      {json.dumps(values)}"
         yield "\n    ]}"
     yield "\n  ]" + "".join(f',\n  "{key}": {json.dumps(value)}' for key, value in more.items()) + "\n}\n"

@@ -14,7 +14,7 @@ PARTS: tuple[Callable[[Image, ExportOptions], Part], ...] = (
 )
 
 _SLOTS = ("macros", "declarations", "prologue", "definitions")
-_C_TYPES = {"bool": "bool", "float16": "uint16_t", "float32": "float", "float64": "double"}
+_C_TYPES = {"bool": "bool", "float16": "uint16_t", "float32": "float", "float64": "double", "complex64": "kl_complex64"}
 
 
 def export_files(image: Image, options: ExportOptions) -> dict[str, bytes]:

@@ -14,6 +14,7 @@ from kernlet.ops.options import Declarations, Ignored, Option
 FLOATS = ("float16", "float32", "float64")
 INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64")
 ALL_TYPES = ("bool", *INTEGERS, *FLOATS)
+SIGNAL_TYPES = ("uint64", "complex64")  # only for the signal operators, and those that move data
 QUANTIZED = ("int8", "uint8", "int16")
 MANY = 1 << 30
 _CUSTOM_SUFFIX = " (custom)"
@@ -76,6 +77,7 @@ class Operator:
     state_operands: ClassVar[tuple[int, ...]] = ()  # positions of the variable tensors that it changes
     outputs: ClassVar[int | None] = 1  # None if `shapes` decides
     is_pure: ClassVar[bool] = True  # has neither state nor subgraphs, so may be folded or dropped
+    has_signal_types: ClassVar[bool] = False  # its rules deal with operands and outputs of SIGNAL_TYPES
     note: ClassVar[str] = ""  # for the table of operators
 
     @cached_property

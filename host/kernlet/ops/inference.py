@@ -7,7 +7,17 @@ import numpy as np
 from kernlet import limits
 from kernlet.errors import ExecutionError, ModelError, Obstacle, UnsupportedModelError
 from kernlet.ir.graph import RESOURCE, Array, Graph, Node, Shape, Tensor
-from kernlet.ops.base import OPERATORS, NestedRefusal, Operator, Refusal, check_options, require
+from kernlet.ops.base import (
+    ALL_TYPES,
+    OPERATORS,
+    SIGNAL_TYPES,
+    NestedRefusal,
+    Operator,
+    Refusal,
+    Trait,
+    check_options,
+    require,
+)
 from kernlet.ops.state_rules import state_refusals
 
 _SHAPE_ARITHMETIC_ELEMENTS = 64
@@ -86,8 +96,17 @@ def _check_operands(node: Node, operator: Operator) -> None:
         _check_tensor(tensor)
     for tensor in node.outputs:
         require(not tensor.defect, f'"{tensor.name}" {tensor.defect}')
+    _check_types(node, operator)
+
+
+def _check_types(node: Node, operator: Operator) -> None:
+    moves_any_type = Trait.MOVES_DATA in operator.traits and operator.types == ALL_TYPES
     if operator.types and (typed := node.optional(operator.typed_operand)):
-        require(typed.dtype.name in operator.types, f"it takes {', '.join(operator.types)}, not {typed}")
+        is_taken = typed.dtype.name in operator.types or (moves_any_type and typed.dtype.name in SIGNAL_TYPES)
+        require(is_taken, f"it takes {', '.join(operator.types)}, not {typed}")
+    if not (moves_any_type or operator.has_signal_types):
+        for tensor in (*node.inputs, *node.outputs):
+            require(tensor.dtype.name not in SIGNAL_TYPES, f'it cannot have "{tensor.name}", which is {tensor}')
 
 
 def _check_tensor(tensor: Tensor) -> None:

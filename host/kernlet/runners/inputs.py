@@ -36,7 +36,8 @@ class InputConverter:
         self._total += array.size
         if array.dtype.newbyteorder("=") == info.dtype:
             return array != 0 if info.dtype.kind == "b" else array.astype(info.dtype, copy=False)
-        if array.dtype.kind != "f" or (info.scale is None and info.dtype.kind != "f"):
+        is_complex = array.dtype.kind == info.dtype.kind == "c"
+        if not is_complex and (array.dtype.kind != "f" or (info.scale is None and info.dtype.kind != "f")):
             return _cast_integers(array, info)
         stored, lost = _narrow(array, info) if info.scale is None else _quantize(array, info, info.scale)
         self._lost += lost

@@ -50,6 +50,8 @@ class Difference:
 
 def compare(got: Array, expected: Array, tolerance: Tolerance | None, magnitude_of: Array | None = None) -> Difference:
     """`magnitude_of` is the whole tensor, where the two flat arrays are only a part of it."""
+    if got.dtype.kind == "c":  # each part counts as an element
+        return compare(_parts(got), _parts(expected), tolerance, None if magnitude_of is None else _parts(magnitude_of))
     is_float, bits = got.dtype.kind == "f", f"u{got.itemsize}"
     unequal = got.view(bits) != expected.view(bits)
     if is_float:
@@ -68,6 +70,10 @@ def compare(got: Array, expected: Array, tolerance: Tolerance | None, magnitude_
     return Difference(
         len(wrong), float(errors.max()), got.size, allowed, first, got[first].item(), expected[first].item()
     )
+
+
+def _parts(numbers: Array) -> Array:
+    return numbers.ravel().view(numbers.real.dtype)
 
 
 def _allowed_error(tensor: Array, tolerance: Tolerance) -> float:

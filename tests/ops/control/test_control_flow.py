@@ -134,12 +134,12 @@ def test_every_obstacle_in_every_subgraph_is_listed():
         return lambda m, x: [m.add(op, [x], shape=x.shape)]
 
     def body(m, _, x, flag):
-        return [*add_if(m, flag, foreign("RFFT2D"), foreign("Erf (custom)"), x), flag]
+        return [*add_if(m, flag, foreign("UNIQUE"), foreign("Erf (custom)"), x), flag]
 
     model.add("UNIQUE", [add_counted_loop(model, 2, body, x, flag)[0]], shape=(4,))
     in_loop = "subgraph of IF, at node 1 in the body subgraph of WHILE"
     assert refusals_of(model.finish()) == [
-        (0, "RFFT2D", f"kernlet does not have this operator, at node 0 in the then {in_loop}"),
+        (0, "UNIQUE", f"kernlet does not have this operator, at node 0 in the then {in_loop}"),
         (0, "Erf (custom)", f"{custom_operator_advice('Erf')}, at node 0 in the else {in_loop}"),
         (1, "UNIQUE", "kernlet does not have this operator"),
     ]

@@ -1,0 +1,1 @@
+"""Signal processing: the operators of TFLM's signal library, and the Fourier transform of TFLite."""
