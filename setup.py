@@ -25,6 +25,7 @@ def runtime_binding() -> FFI:
         sources=[path.relative_to(tree["ROOT"]).as_posix() for path in tree["translation_units"](kernels, isas=())],
         depends=[path.relative_to(tree["ROOT"]).as_posix() for path in tree["runtime_files"](kernels, isas=())],
         include_dirs=[str(path) for path in tree["include_folders"]()],
+        define_macros=[("KL_FORMAT_2", "1")],
         extra_compile_args=OPTIMIZED,
     )
     return builder

@@ -11,6 +11,8 @@
 enum {
     KL_MAGIC = 0x544C4E4B, /* "KNLT" */
     KL_FORMAT_VERSION = 1,
+    KL_FORMAT_WITH_LAYOUT = 2, /* has a kl_layout, and is written only for a model that needs one */
+    KL_MAX_REGIONS = 8,
     KL_MAX_RANK = 8,
     KL_ALIGNMENT = 8,         /* of the payload and of the arena */
     KL_MAX_BYTES = 0x40000000 /* of the payload and of the arena, so that offsets fit an int32_t with room to spare */
@@ -29,7 +31,9 @@ enum {
     KL_ERROR_MISSING_KERNEL = 7, /* a step needs a kernel that the table lacks */
     KL_ERROR_MALFORMED = 8,      /* a descriptor or a step reaches outside the payload or the arena */
     KL_ERROR_INDEX = 9,          /* an index computed from the data is out of range */
-    KL_ERROR_LOOP_LIMIT = 10     /* a loop passed its iteration cap */
+    KL_ERROR_LOOP_LIMIT = 10,    /* a loop passed its iteration cap */
+    KL_ERROR_REGIONS = 11,       /* the regions are not as many as the payload has, or two of them overlap */
+    KL_ERROR_ENTRY = 12          /* the payload has no such entry point */
 };
 
 enum {
@@ -87,6 +91,25 @@ typedef struct {
     uint32_t record; /* offset of the kernel's record in the payload, a multiple of 4 */
 } kl_step;
 KL_ASSERT_SIZE(kl_step, 8);
+
+/* In format 2, this follows the steps, and the entry points follow it.
+ *
+ * The regions divide the arena's offsets among themselves, in order. Each may lie anywhere in memory, so no operand
+ * reaches from one into the next. */
+typedef struct {
+    uint32_t load_steps;      /* the first so many of the reset steps run at a load, but not at a reset */
+    uint16_t entry_count;     /* at least 1 */
+    uint16_t region_count;    /* from 1 to KL_MAX_REGIONS */
+    uint32_t region_bytes[8]; /* multiples of KL_ALIGNMENT, which add up to the header's arena_bytes */
+} kl_layout;
+KL_ASSERT_SIZE(kl_layout, 40);
+
+/* An entry point runs the steps from `first` to just before `stop`. An invocation is entry point 0. */
+typedef struct {
+    uint32_t first; /* not a reset step */
+    uint32_t stop;
+} kl_entry;
+KL_ASSERT_SIZE(kl_entry, 8);
 
 /* A real factor of multiplier * 2^(shift - 31). */
 typedef struct {

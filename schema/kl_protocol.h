@@ -19,8 +19,8 @@ enum {
     KL_COMMAND_WRITE = 3,        /* copies the data into the arena at `at` */
     KL_COMMAND_READ = 4,         /* the reply's data is `bytes` bytes of the arena at `at` */
     KL_COMMAND_CHECKSUM = 5,     /* the reply's value is the CRC-32 of `bytes` bytes of the arena at `at` */
-    KL_COMMAND_RESET = 6,        /* kl_model_reset */
-    KL_COMMAND_BEGIN = 7,        /* kl_model_begin */
+    KL_COMMAND_RESET = 6,        /* kl_model_reset or, if `at` is 1, kl_model_reload */
+    KL_COMMAND_BEGIN = 7,        /* kl_model_begin_entry(at) */
     KL_COMMAND_RUN = 8,          /* kl_model_run_until(at); the reply's value is the ticks that it took */
     KL_COMMAND_UPDATE_BEGIN = 9, /* starts a payload of `bytes` bytes in the spare slot */
     KL_COMMAND_UPDATE_DATA = 10, /* appends the data, which must start at `at` */
@@ -58,7 +58,7 @@ KL_ASSERT_SIZE(kl_reply, 20);
 
 typedef struct {
     uint16_t protocol_version; /* every version keeps this field, and all of the request and reply before it */
-    uint16_t format_version;
+    uint16_t format_version;   /* the oldest payload format that the firmware reads */
     uint32_t arena_bytes;
     uint32_t slot_bytes;    /* the largest payload that an update can bring; 0 without a spare slot */
     uint32_t load_status;   /* why no model is loaded, if none is */
@@ -66,6 +66,13 @@ typedef struct {
     uint32_t payload_bytes; /* of the loaded model; 0 if there is none */
 } kl_hello;
 KL_ASSERT_SIZE(kl_hello, 24);
+
+/* Follows the kl_hello if the firmware reads format 2. Other firmware ignores `at` in RESET and BEGIN. */
+typedef struct {
+    uint32_t newest_format;
+    uint32_t bank_bytes[8]; /* of the bank for each region; 0 if that region goes into the arena */
+} kl_hello_banks;
+KL_ASSERT_SIZE(kl_hello_banks, 36);
 
 /* A flash slot is a mark, then a payload. The mark is written last. */
 typedef struct {

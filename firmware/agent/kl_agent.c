@@ -1,6 +1,8 @@
 #include "kl_agent.h"
 
+#include "kl_banks.h"
 #include "kl_crc.h"
+#include "kl_regions.h"
 
 static uint8_t *reply_data(kl_agent *agent) {
     return agent->frame.bytes + KL_MESSAGE_AT + sizeof(kl_reply);
@@ -10,6 +12,49 @@ static void send_reply(kl_agent *agent, const kl_reply *reply, size_t data_bytes
     kl_memcpy(agent->frame.bytes + KL_MESSAGE_AT, reply, sizeof *reply);
     agent->config->write(agent->frame.bytes, kl_frame_encode(&agent->frame, sizeof *reply + data_bytes));
 }
+
+/* What differs between an agent that reads format 2 and one that does not. */
+#if KL_FORMAT_2
+
+static size_t describe_banks(const kl_agent_config *config, uint8_t *data) {
+    kl_hello_banks hello = {.newest_format = KL_FORMAT_WITH_LAYOUT};
+    for (unsigned index = 0; index < KL_MAX_REGIONS; index++) {
+        if (config->banks[index].memory) hello.bank_bytes[index] = (uint32_t)config->banks[index].bytes;
+    }
+    kl_memcpy(data, &hello, sizeof hello);
+    return sizeof hello;
+}
+
+static kl_status reset(kl_model *model, uint32_t reloads) {
+    return reloads ? kl_model_reload(model) : kl_model_reset(model);
+}
+
+static kl_status begin(kl_model *model, uint32_t entry) {
+    return kl_model_begin_entry(model, entry);
+}
+
+static kl_status open_slots(kl_slots *slots, const kl_agent_config *config) {
+    return kl_slots_open_with_banks(slots, config->flash, config->kernels, config->arena_bytes, config->banks);
+}
+
+static kl_status load_payload(kl_model *model, const kl_agent_config *config) {
+    const kl_status status = kl_banks_check(config->payload, config->payload_bytes, config->arena_bytes, config->banks,
+                                            config->kernels, &model->next_step);
+    if (status != KL_OK) return status;
+    return kl_banks_load(model, config->payload, config->arena, config->banks, config->kernels);
+}
+
+#else
+
+#define describe_banks(config, data) 0
+#define reset(model, reloads) kl_model_reset(model)
+#define begin(model, entry) kl_model_begin(model)
+#define open_slots(slots, config) kl_slots_open(slots, (config)->flash, (config)->kernels, (config)->arena_bytes)
+#define load_payload(model, config)                                                                                    \
+    kl_model_load(model, (config)->payload, (config)->payload_bytes, (config)->arena, (config)->arena_bytes,           \
+                  (config)->kernels)
+
+#endif
 
 static size_t describe(kl_agent *agent) {
     const kl_header *header = agent->model.header;
@@ -23,7 +68,7 @@ static size_t describe(kl_agent *agent) {
         .payload_bytes = header ? header->payload_bytes : 0,
     };
     kl_memcpy(reply_data(agent), &hello, sizeof hello);
-    return sizeof hello;
+    return sizeof hello + describe_banks(agent->config, reply_data(agent) + sizeof hello);
 }
 
 static size_t list_kernels(kl_agent *agent, uint32_t first) {
@@ -40,7 +85,8 @@ static size_t list_kernels(kl_agent *agent, uint32_t first) {
 static kl_status check_range(const kl_agent *agent, uint32_t at, size_t bytes) {
     const kl_header *header = agent->model.header;
     if (!header) return KL_ERROR_NOT_READY;
-    return at <= header->arena_bytes && bytes <= header->arena_bytes - at ? KL_OK : KL_ERROR_REQUEST;
+    const bool is_in_arena = at <= header->arena_bytes && bytes <= header->arena_bytes - at;
+    return is_in_arena && kl_in_one_region(header, at, (uint32_t)bytes) ? KL_OK : KL_ERROR_REQUEST;
 }
 
 static kl_status check_read(const kl_agent *agent, const kl_request *request) {
@@ -72,18 +118,18 @@ static kl_status act(kl_agent *agent, const kl_request *request, const uint8_t *
         return KL_OK;
     case KL_COMMAND_WRITE:
         status = check_range(agent, request->at, data_bytes);
-        if (status == KL_OK) kl_memcpy(agent->model.arena + request->at, data, data_bytes);
+        if (status == KL_OK) kl_memcpy(kl_arena_at(&agent->model, request->at), data, data_bytes);
         return status;
     case KL_COMMAND_READ:
         return check_read(agent, request);
     case KL_COMMAND_CHECKSUM:
         status = check_range(agent, request->at, request->bytes);
-        if (status == KL_OK) agent->last.value = kl_crc32(0, agent->model.arena + request->at, request->bytes);
+        if (status == KL_OK) agent->last.value = kl_crc32(0, kl_arena_at(&agent->model, request->at), request->bytes);
         return status;
     case KL_COMMAND_RESET:
-        return kl_model_reset(&agent->model);
+        return reset(&agent->model, request->at);
     case KL_COMMAND_BEGIN:
-        return kl_model_begin(&agent->model);
+        return begin(&agent->model, request->at);
     case KL_COMMAND_RUN:
         return run_measured(agent, request->at);
     case KL_COMMAND_UPDATE_BEGIN:
@@ -103,7 +149,7 @@ static size_t gather(kl_agent *agent, const kl_request *request) {
     if (request->command == KL_COMMAND_HELLO) return describe(agent);
     if (request->command == KL_COMMAND_KERNELS) return list_kernels(agent, request->at);
     if (request->command != KL_COMMAND_READ || check_read(agent, request) != KL_OK) return 0;
-    kl_memcpy(reply_data(agent), agent->model.arena + request->at, request->bytes);
+    kl_memcpy(reply_data(agent), kl_arena_at(&agent->model, request->at), request->bytes);
     return request->bytes;
 }
 
@@ -136,11 +182,10 @@ KL_SHARED KL_COLD kl_status kl_agent_start(kl_agent *agent, const kl_agent_confi
     agent->load_status = KL_ERROR_FAULT; /* stays, if loading never returns */
     kl_status status;
     if (config->flash) {
-        status = kl_slots_open(&agent->slots, config->flash, config->kernels, config->arena_bytes);
+        status = open_slots(&agent->slots, config);
         if (status == KL_OK) status = kl_slots_load(&agent->slots, &agent->model, config->arena);
     } else {
-        status = kl_model_load(&agent->model, config->payload, config->payload_bytes, config->arena,
-                               config->arena_bytes, config->kernels);
+        status = load_payload(&agent->model, config);
     }
     return agent->load_status = status;
 }

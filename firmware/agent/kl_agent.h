@@ -1,5 +1,6 @@
 /* The agent: answers the host over any byte stream, so that `kernlet verify`, `run` and `profile` reach a board.
- * It has no heap and no global state, and no bytes on the line can take it outside the arena and the spare slot. */
+ * It has no heap and no global state, and no bytes on the line can take it outside the model's RAM and the spare slot.
+ */
 #ifndef KL_AGENT_H
 #define KL_AGENT_H
 
@@ -26,6 +27,11 @@ typedef struct {
 
     /* Optional: how far the stack has reached below the caller since the last call, in bytes. */
     uint32_t (*stack_used)(void);
+
+#if KL_FORMAT_2
+    /* Optional: a RAM bank for each region of the model, in their order. A region without one goes into the arena. */
+    kl_region banks[KL_MAX_REGIONS];
+#endif
 } kl_agent_config;
 
 /* The caller provides the storage and kl_agent_start fills it in. */

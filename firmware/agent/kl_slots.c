@@ -1,5 +1,6 @@
 #include "kl_slots.h"
 
+#include "kl_banks.h"
 #include "kl_crc.h"
 
 static const kl_slot_mark *mark_of(const uint8_t *slot) {
@@ -22,14 +23,20 @@ static const uint8_t *spare_slot(const kl_slots *slots) {
     return slots->flash->slots[slots->active == slots->flash->slots[0]];
 }
 
-static kl_status check_slot(const kl_slots *slots, const uint8_t *slot) {
-    if (!slot || mark_of(slot)->seal != seal_of(slot, mark_of(slot)->generation)) return KL_ERROR_NOT_A_PAYLOAD;
-    return kl_payload_check(payload_of(slot), room_in_slot(slots), slots->arena_bytes, slots->kernels, NULL);
+KL_INLINE kl_status check_payload(const kl_slots *slots, const uint8_t *slot, uint32_t bytes, uint32_t *step_at_fault) {
+#if KL_FORMAT_2
+    return kl_banks_check(payload_of(slot), bytes, slots->arena_bytes, slots->banks, slots->kernels, step_at_fault);
+#else
+    return kl_payload_check(payload_of(slot), bytes, slots->arena_bytes, slots->kernels, step_at_fault);
+#endif
 }
 
-KL_SHARED KL_COLD kl_status kl_slots_open(kl_slots *slots, const kl_flash *flash, const kl_kernel *kernels,
-                                          size_t arena_bytes) {
-    *slots = (kl_slots){.flash = flash, .kernels = kernels, .arena_bytes = arena_bytes};
+static kl_status check_slot(const kl_slots *slots, const uint8_t *slot) {
+    if (!slot || mark_of(slot)->seal != seal_of(slot, mark_of(slot)->generation)) return KL_ERROR_NOT_A_PAYLOAD;
+    return check_payload(slots, slot, room_in_slot(slots), NULL);
+}
+
+KL_INLINE kl_status find_active(kl_slots *slots, const kl_flash *flash) {
     const uint8_t *const *slot = flash->slots;
     const bool newer = slot[1] && mark_of(slot[1])->generation - mark_of(slot[0])->generation < 0x80000000u;
     kl_status reason = KL_ERROR_NOT_A_PAYLOAD;
@@ -44,11 +51,29 @@ KL_SHARED KL_COLD kl_status kl_slots_open(kl_slots *slots, const kl_flash *flash
     return reason;
 }
 
+KL_SHARED KL_COLD kl_status kl_slots_open(kl_slots *slots, const kl_flash *flash, const kl_kernel *kernels,
+                                          size_t arena_bytes) {
+    *slots = (kl_slots){.flash = flash, .kernels = kernels, .arena_bytes = arena_bytes};
+    return find_active(slots, flash);
+}
+
+#if KL_FORMAT_2
+KL_SHARED KL_COLD kl_status kl_slots_open_with_banks(kl_slots *slots, const kl_flash *flash, const kl_kernel *kernels,
+                                                     size_t arena_bytes, const kl_region *banks) {
+    *slots = (kl_slots){.flash = flash, .kernels = kernels, .arena_bytes = arena_bytes, .banks = banks};
+    return find_active(slots, flash);
+}
+#endif
+
 KL_SHARED kl_status kl_slots_load(const kl_slots *slots, kl_model *model, void *arena) {
     model->header = NULL;
     if (!slots->active) return KL_ERROR_NOT_A_PAYLOAD;
+#if KL_FORMAT_2
+    return kl_banks_load(model, payload_of(slots->active), arena, slots->banks, slots->kernels);
+#else
     return kl_model_load_trusted(model, payload_of(slots->active), room_in_slot(slots), arena, slots->arena_bytes,
                                  slots->kernels);
+#endif
 }
 
 KL_SHARED uint32_t kl_slots_capacity(const kl_slots *slots) {
@@ -102,8 +127,7 @@ KL_SHARED KL_COLD kl_status kl_slots_append(kl_slots *slots, const void *data, s
 KL_SHARED KL_COLD kl_status kl_slots_commit(kl_slots *slots, uint32_t *step_at_fault) {
     if (slots->expected == 0 || slots->received != slots->expected) return abandon(slots, KL_ERROR_REQUEST);
     const uint8_t *slot = spare_slot(slots);
-    const kl_status status =
-        kl_payload_check(payload_of(slot), slots->expected, slots->arena_bytes, slots->kernels, step_at_fault);
+    const kl_status status = check_payload(slots, slot, slots->expected, step_at_fault);
     if (status != KL_OK) return abandon(slots, status);
     const uint32_t generation = slots->active ? mark_of(slots->active)->generation + 1 : 1;
     slots->pending[0] = generation;

@@ -31,10 +31,19 @@ typedef struct {
     uint32_t received;
     uint32_t erased; /* bytes of the spare slot */
     uint32_t pending[KL_FLASH_WORD / 4];
+#if KL_FORMAT_2
+    const kl_region *banks;
+#endif
 } kl_slots;
 
 /* Finds the newest slot whose payload passes kl_payload_check. If none does, says why; an update is still possible. */
 kl_status kl_slots_open(kl_slots *slots, const kl_flash *flash, const kl_kernel *kernels, size_t arena_bytes);
+
+#if KL_FORMAT_2
+/* The same for firmware with RAM banks beside its arena, as kl_banks.h describes them. They must outlive the slots. */
+kl_status kl_slots_open_with_banks(kl_slots *slots, const kl_flash *flash, const kl_kernel *kernels, size_t arena_bytes,
+                                   const kl_region *banks);
+#endif
 
 /* Loads the active payload, into an arena of the size that kl_slots_open was given. */
 kl_status kl_slots_load(const kl_slots *slots, kl_model *model, void *arena);

@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kl_format.h"
 #include "kl_payload.h"
 
 #ifdef __cplusplus
@@ -23,13 +24,29 @@ typedef struct {
     bool (*check)(const kl_model *model, const void *record); /* null in a table for trusted payloads */
 } kl_kernel;
 
+/* Memory for one region of an arena, at a multiple of KL_ALIGNMENT. It may be null for a region of no bytes. */
+typedef struct {
+    void *memory;
+    size_t bytes;
+} kl_region;
+
+/* Where the arena's offsets from `start` on lie in memory. */
+typedef struct {
+    uint32_t start;
+    uint8_t *memory;
+} kl_span;
+
 /* The caller provides the storage and the runtime fills it in. All zeros means that nothing is loaded. */
 struct kl_model {
     const kl_header *header;
-    uint8_t *arena;
+    uint8_t *arena; /* null if the model was loaded into regions */
     const kl_kernel *kernels;
     uint32_t next_step; /* after a failure, the step at fault */
     uint32_t jumps_left;
+#if KL_FORMAT_2
+    uint32_t stop_step;            /* of the entry point that was begun */
+    kl_span spans[KL_MAX_REGIONS]; /* the highest start first, down to 0 */
+#endif
 };
 
 /* Checks the payload's checksum and every access of every step, then clears the model's state.
@@ -52,7 +69,7 @@ kl_status kl_model_reset(kl_model *model);
 /* Computes the outputs from the inputs, which it may overwrite. */
 kl_status kl_model_invoke(kl_model *model);
 
-/* An invocation in parts: begin, then run until the next step is `stop` or later. It ends at header->step_count. */
+/* An invocation in parts: begin, then run until the next step is `stop` or later. It ends by header->step_count. */
 kl_status kl_model_begin(kl_model *model);
 kl_status kl_model_run_until(kl_model *model, uint32_t stop);
 
@@ -61,6 +78,25 @@ const kl_tensor *kl_model_input_tensor(const kl_model *model, unsigned index);
 const kl_tensor *kl_model_output_tensor(const kl_model *model, unsigned index);
 void *kl_model_input(const kl_model *model, unsigned index);
 const void *kl_model_output(const kl_model *model, unsigned index);
+
+#if KL_FORMAT_2
+/* As kl_model_load and kl_model_load_trusted, with memory for each of the payload's regions, in their order.
+ * Those two also take a payload that has regions, and lay them end to end. */
+kl_status kl_model_load_regions(kl_model *model, const void *payload, size_t payload_bytes, const kl_region *regions,
+                                size_t count, const kl_kernel *kernels);
+kl_status kl_model_load_regions_trusted(kl_model *model, const void *payload, size_t payload_bytes,
+                                        const kl_region *regions, size_t count, const kl_kernel *kernels);
+
+/* As kl_model_reset, but it also clears what a reset keeps, such as learned parameters. */
+kl_status kl_model_reload(kl_model *model);
+
+/* As kl_model_invoke and kl_model_begin, which are these with an `entry` of 0. */
+kl_status kl_model_call(kl_model *model, unsigned entry);
+kl_status kl_model_begin_entry(kl_model *model, unsigned entry);
+
+/* Where these bytes of the arena are in memory. Null if they leave the arena, or the region in which they start. */
+void *kl_model_bytes(const kl_model *model, uint32_t offset, size_t bytes);
+#endif
 
 #ifdef __cplusplus
 }

@@ -8,9 +8,9 @@
 uint32_t kl_times(uint32_t a, uint32_t b);
 uint32_t kl_plus(uint32_t a, uint32_t b);
 
-/* Whether `bytes` bytes at `ref` lie in the arena, in the payload, or in either, at a multiple of `alignment`.
- * Values that control a kernel, such as shifts and offsets, must be in the payload, because any step may write the
- * arena. */
+/* Whether `bytes` bytes at `ref` lie in one region of the arena, in the payload, or in either, at a multiple of
+ * `alignment`. Regions lie apart, so reach each range from its own ref, and never from that of another. Values that
+ * control a kernel, such as shifts and offsets, must be in the payload, because any step may write the arena. */
 bool kl_in_arena(const kl_model *model, kl_ref ref, uint32_t bytes, uint32_t alignment);
 bool kl_in_payload(const kl_model *model, kl_ref ref, uint32_t bytes, uint32_t alignment);
 bool kl_readable(const kl_model *model, kl_ref ref, uint32_t bytes, uint32_t alignment);

@@ -17,7 +17,13 @@
 #define KL_END_OF_KERNELS {0, 0, NULL, NULL}
 
 KL_INLINE void *kl_arena_at(const kl_model *model, kl_ref ref) {
+#if KL_FORMAT_2
+    const kl_span *span = model->spans;
+    while (ref < span->start) span++;
+    return span->memory + (ref - span->start);
+#else
     return model->arena + ref;
+#endif
 }
 
 KL_INLINE const void *kl_constant_at(const kl_model *model, kl_ref ref) {

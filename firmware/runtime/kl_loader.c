@@ -18,12 +18,37 @@ static bool tensor_is_sound(const kl_model *model, const kl_tensor *tensor) {
     return bytes == tensor->bytes && kl_in_arena(model, tensor->offset, bytes, width);
 }
 
+static bool regions_are_sound(const kl_header *header) {
+    const kl_layout *layout = kl_layout_of(header);
+    if (layout->region_count == 0 || layout->region_count > KL_MAX_REGIONS) return false;
+    uint32_t total = 0;
+    for (uint32_t index = 0; index < layout->region_count; index++) {
+        if (layout->region_bytes[index] % KL_ALIGNMENT) return false;
+        total = kl_plus(total, layout->region_bytes[index]);
+    }
+    return total == header->arena_bytes;
+}
+
+/* `room` is the bytes of the payload that follow the steps. */
+static bool layout_is_sound(const kl_header *header, uint32_t room) {
+    const kl_layout *layout = kl_layout_of(header);
+    if (room < sizeof *layout || layout->entry_count > (room - sizeof *layout) / sizeof(kl_entry)) return false;
+    for (uint32_t index = 0; index < layout->entry_count; index++) {
+        const kl_entry entry = kl_entry_at(header, index);
+        if (entry.first < header->reset_steps || entry.stop < entry.first || entry.stop > header->step_count)
+            return false;
+    }
+    return layout->entry_count != 0 && layout->load_steps <= header->reset_steps && regions_are_sound(header);
+}
+
 static bool directory_is_sound(const kl_model *model) {
     const kl_header *header = model->header;
     const uint32_t tensors = (uint32_t)header->input_count + header->output_count;
     const uint32_t before_steps = (uint32_t)(sizeof *header + tensors * sizeof(kl_tensor));
     if (header->payload_bytes >= KL_MAX_BYTES || header->arena_bytes >= KL_MAX_BYTES) return false;
-    if (kl_plus(before_steps, kl_times(header->step_count, sizeof(kl_step))) > header->payload_bytes) return false;
+    const uint32_t after_steps = kl_plus(before_steps, kl_times(header->step_count, sizeof(kl_step)));
+    if (after_steps > header->payload_bytes) return false;
+    if (kl_has_layout(header) && !layout_is_sound(header, header->payload_bytes - after_steps)) return false;
     for (uint32_t index = 0; index < tensors; index++) {
         if (!tensor_is_sound(model, kl_tensors(header) + index)) return false;
     }
@@ -44,7 +69,9 @@ KL_SHARED KL_COLD kl_status kl_payload_check(const void *payload, size_t payload
     if (step_at_fault) *step_at_fault = 0;
     kl_status status = kl_check_header(payload, payload_bytes);
     if (status != KL_OK) return status;
-    const kl_model model = {payload, NULL, kernels, 0, 0};
+    kl_model model; /* a check reads no other field */
+    model.header = payload;
+    model.kernels = kernels;
     if (!checksum_holds(model.header)) return KL_ERROR_CHECKSUM;
     if (!directory_is_sound(&model)) return KL_ERROR_MALFORMED;
     if (arena_bytes < model.header->arena_bytes) return KL_ERROR_ARENA_SIZE;
@@ -62,3 +89,13 @@ KL_SHARED kl_status kl_model_load(kl_model *model, const void *payload, size_t p
     if (status != KL_OK) return status;
     return kl_model_load_trusted(model, payload, payload_bytes, arena, arena_bytes, kernels);
 }
+
+#if KL_FORMAT_2
+KL_SHARED kl_status kl_model_load_regions(kl_model *model, const void *payload, size_t payload_bytes,
+                                          const kl_region *regions, size_t count, const kl_kernel *kernels) {
+    model->header = NULL;
+    const kl_status status = kl_payload_check(payload, payload_bytes, SIZE_MAX, kernels, &model->next_step);
+    if (status != KL_OK) return status;
+    return kl_model_load_regions_trusted(model, payload, payload_bytes, regions, count, kernels);
+}
+#endif

@@ -1,15 +1,13 @@
 /* Runtime: loads a trusted payload and runs its steps. */
 #include "kl_model.h"
 
-static bool is_aligned(const void *address) {
-    return address && (uintptr_t)address % KL_ALIGNMENT == 0;
-}
+#include "kl_regions.h"
 
 KL_SHARED kl_status kl_check_header(const void *payload, size_t payload_bytes) {
-    if (!is_aligned(payload)) return KL_ERROR_ALIGNMENT;
+    if (!kl_is_aligned(payload)) return KL_ERROR_ALIGNMENT;
     const kl_header *header = payload;
     if (payload_bytes < sizeof *header || header->magic != KL_MAGIC) return KL_ERROR_NOT_A_PAYLOAD;
-    if (header->version != KL_FORMAT_VERSION) return KL_ERROR_VERSION;
+    if (header->version != KL_FORMAT_VERSION && !kl_has_layout(header)) return KL_ERROR_VERSION;
     if (header->payload_bytes < sizeof *header || header->payload_bytes > payload_bytes) return KL_ERROR_NOT_A_PAYLOAD;
     return KL_OK;
 }
@@ -19,13 +17,18 @@ KL_SHARED kl_status kl_model_load_trusted(kl_model *model, const void *payload, 
     model->header = NULL;
     const kl_status status = kl_check_header(payload, payload_bytes);
     if (status != KL_OK) return status;
-    if (!is_aligned(arena)) return KL_ERROR_ALIGNMENT;
+    if (!kl_is_aligned(arena)) return KL_ERROR_ALIGNMENT;
     const kl_header *header = payload;
     if (arena_bytes < header->arena_bytes) return KL_ERROR_ARENA_SIZE;
     model->header = header;
     model->arena = arena;
     model->kernels = kernels;
+#if KL_FORMAT_2
+    model->spans[0] = (kl_span){0, arena};
+    const kl_status reset = kl_model_reload(model);
+#else
     const kl_status reset = kl_model_reset(model);
+#endif
     if (reset != KL_OK) model->header = NULL;
     return reset;
 }
@@ -33,7 +36,11 @@ KL_SHARED kl_status kl_model_load_trusted(kl_model *model, const void *payload, 
 KL_SHARED kl_status kl_model_run_until(kl_model *model, uint32_t stop) {
     const kl_header *header = model->header;
     if (!header) return KL_ERROR_NOT_READY;
+#if KL_FORMAT_2
+    if (stop > model->stop_step) stop = model->stop_step;
+#else
     if (stop > header->step_count) stop = header->step_count;
+#endif
     const kl_step *const steps = kl_steps(header);
     for (uint32_t index; (index = model->next_step) < stop;) {
         const kl_step *step = steps + index;
@@ -49,18 +56,30 @@ KL_SHARED kl_status kl_model_run_until(kl_model *model, uint32_t stop) {
     return KL_OK;
 }
 
-KL_SHARED kl_status kl_model_begin(kl_model *model) {
+KL_INLINE kl_status begin(kl_model *model, unsigned entry) {
     if (!model->header) return KL_ERROR_NOT_READY;
-    model->next_step = model->header->reset_steps;
+    if (entry >= kl_entry_count(model->header)) return KL_ERROR_ENTRY;
+    model->next_step = kl_entry_at(model->header, entry).first;
     model->jumps_left = model->header->max_jumps;
+#if KL_FORMAT_2
+    model->stop_step = kl_entry_at(model->header, entry).stop;
+#endif
     return KL_OK;
 }
 
-KL_SHARED kl_status kl_model_reset(kl_model *model) {
+KL_SHARED kl_status kl_model_begin(kl_model *model) {
+    return begin(model, 0);
+}
+
+KL_INLINE kl_status run_reset_steps(kl_model *model, bool is_load) {
     const kl_status status = kl_model_begin(model);
     if (status != KL_OK) return status;
-    model->next_step = 0;
+    model->next_step = !is_load && kl_has_layout(model->header) ? kl_layout_of(model->header)->load_steps : 0;
     return kl_model_run_until(model, model->header->reset_steps);
+}
+
+KL_SHARED kl_status kl_model_reset(kl_model *model) {
+    return run_reset_steps(model, false);
 }
 
 KL_SHARED kl_status kl_model_invoke(kl_model *model) {
@@ -80,10 +99,33 @@ KL_SHARED const kl_tensor *kl_model_output_tensor(const kl_model *model, unsigne
 
 KL_SHARED void *kl_model_input(const kl_model *model, unsigned index) {
     const kl_tensor *tensor = kl_model_input_tensor(model, index);
-    return tensor ? model->arena + tensor->offset : NULL;
+    return tensor ? kl_arena_at(model, tensor->offset) : NULL;
 }
 
 KL_SHARED const void *kl_model_output(const kl_model *model, unsigned index) {
     const kl_tensor *tensor = kl_model_output_tensor(model, index);
-    return tensor ? model->arena + tensor->offset : NULL;
+    return tensor ? kl_arena_at(model, tensor->offset) : NULL;
 }
+
+#if KL_FORMAT_2
+
+KL_SHARED kl_status kl_model_reload(kl_model *model) {
+    return run_reset_steps(model, true);
+}
+
+KL_SHARED kl_status kl_model_begin_entry(kl_model *model, unsigned entry) {
+    return begin(model, entry);
+}
+
+KL_SHARED kl_status kl_model_call(kl_model *model, unsigned entry) {
+    const kl_status status = kl_model_begin_entry(model, entry);
+    return status != KL_OK ? status : kl_model_run_until(model, UINT32_MAX);
+}
+
+KL_SHARED void *kl_model_bytes(const kl_model *model, uint32_t offset, size_t bytes) {
+    const kl_header *header = model->header;
+    if (!header || offset > header->arena_bytes || bytes > header->arena_bytes - offset) return NULL;
+    return kl_in_one_region(header, offset, (uint32_t)bytes) ? kl_arena_at(model, offset) : NULL;
+}
+
+#endif

@@ -12,7 +12,7 @@ from kernlet.compiler import compile_source
 from kernlet.errors import ImageError, KernletWarning
 from kernlet.files import PathLike
 from kernlet.frontends.source import Model, Source, open_source, warn_of_unused_signatures
-from kernlet.image.container import container_path, read_container
+from kernlet.image.container import PAYLOAD_FORMATS, container_path, read_container
 from kernlet.image.image import Image
 from kernlet.native import KERNEL_IDS, aligned_bytes, describe_status, ffi, lib
 from kernlet.options import Options, make_options
@@ -57,7 +57,7 @@ def load(path: PathLike) -> Image:
     contents = read_container(path)
     manifest, source = contents.manifest, contents.source
     if contents.step_map is None:
-        formats = f"payload format {manifest.payload_version}, not {lib.KL_FORMAT_VERSION}"
+        formats = f"payload format {manifest.payload_version}, not {' or '.join(map(str, PAYLOAD_FORMATS))}"
         warnings.warn(f"{path} has {formats}, so it was compiled again from its source", KernletWarning, stacklevel=2)
         return compile_source(source, manifest.options)
     image = Image(

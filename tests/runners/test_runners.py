@@ -139,7 +139,7 @@ def test_the_loader_gives_each_fault_its_status():
         == load(b"x" + payload[1:], size)
         == lib.KL_ERROR_NOT_A_PAYLOAD
     )
-    assert load(with_word(payload, 4, lib.KL_FORMAT_VERSION + 1), size) == lib.KL_ERROR_VERSION
+    assert load(with_word(payload, 4, lib.KL_FORMAT_WITH_LAYOUT + 1), size) == lib.KL_ERROR_VERSION
     assert load(payload[:-1] + bytes([payload[-1] ^ 1]), size) == lib.KL_ERROR_CHECKSUM
     assert load(payload, size, kernels=ffi.new("kl_kernel[1]")) == lib.KL_ERROR_MISSING_KERNEL
     for field in ("step_count", "reset_steps", "input_count"):

@@ -5,7 +5,8 @@ KL_DECLARE_KERNEL(svdf_s16);
 
 KL_SHARED kl_status kl_svdf_s16_run(kl_model *model, const void *record) {
     const kl_svdf_record *svdf = record;
-    kl_svdf_s16_units(model->arena, kl_constant_at(model, svdf->filters), svdf);
+    kl_svdf_s16_units(kl_arena_at(model, svdf->features), kl_constant_at(model, svdf->filters), svdf,
+                      kl_arena_at(model, svdf->state), kl_arena_at(model, svdf->output));
     return KL_OK;
 }
 

@@ -34,12 +34,11 @@ KL_USE_LAYOUT(kl_svdf_record)
     push    {r4-r11, lr}
     kl_expect_words kl_svdf_record, features, state, filters, output, units, rank, words, multiplier, output_offset, \
         shift, state_zero_point
-    ldm     r2, {r2-r12}
-    add     r5, r0
+    adds    r2, #KL_OFFSET(kl_svdf_record, units)
+    ldm     r2, {r6-r12}
+    ldr     r5, [sp, #36] /* the output */
     add     r6, r5
     push    {r5-r12}
-    adds    r3, r0
-    adds    r0, r2
     mov     r2, r3
 1:  ldr     r9, [r1], #4
     ldr     lr, [sp, #FIELD(rank)]

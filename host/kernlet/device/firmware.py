@@ -21,7 +21,7 @@ from kernlet.native import c_files, pack, sizeof
 
 _MARK_BYTES = sizeof("kl_slot_mark")
 C_FLAGS = ("-std=c99", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections")
-_COLD_SOURCES = ("kl_agent.c", "kl_frame.c", "kl_slots.c", "kl_loader.c", "kl_bounds.c", "kl_crc.c")
+_COLD_SOURCES = ("kl_agent.c", "kl_frame.c", "kl_slots.c", "kl_loader.c", "kl_bounds.c", "kl_crc.c", "kl_banks.c")
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,8 @@ def build_firmware(image: Image, board: Board, options: BuildOptions | None = No
     toolchain = find_toolchain(board.cpu, options.compiler)
     if options.c_library:
         toolchain = replace(toolchain, link_flags=("-nostartfiles", *board.architecture.c_library_flags))
+    if image.has_layout:
+        options = replace(options, flags=(*options.flags, "-DKL_FORMAT_2=1"))
     linker = _Linker(board, toolchain, _compile(board, toolchain, kernels, options))
     # The slots' addresses are data, so the size that the first link finds holds for the second.
     code_bytes = linker.link(Slots(board.flash.end, 0, 0)).flash_bytes

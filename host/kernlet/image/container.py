@@ -1,7 +1,7 @@
 """The .kimg file: a zip of the payload, the source model, the options and the step map.
 
 The manifest and the source are what every later release relies on. The other two members are read only while the
-payload's format is the current one.
+payload's format is one that the runtime reads.
 """
 
 import io
@@ -22,6 +22,7 @@ from kernlet.native import lib
 from kernlet.options import Options
 
 CONTAINER_VERSION = 1
+PAYLOAD_FORMATS = (lib.KL_FORMAT_VERSION, lib.KL_FORMAT_WITH_LAYOUT)
 MAGIC = b"PK\x03\x04"
 
 _MEMBERS = ("manifest.json", "source.model", "payload.bin", "step_map.json")
@@ -77,7 +78,7 @@ def read_container(path: PathLike) -> Contents:
         if (version := msgspec.json.decode(manifest_text, type=_Version).container_version) > CONTAINER_VERSION:
             raise ImageError(f"{name} is of version {version}, from a newer kernlet: upgrade to open it")
         manifest = msgspec.json.decode(manifest_text, type=Manifest)
-        is_current = manifest.payload_version == lib.KL_FORMAT_VERSION
+        is_current = manifest.payload_version in PAYLOAD_FORMATS
         step_map = msgspec.json.decode(step_map_text, type=StepMap) if is_current else None
     except (*_DAMAGE, msgspec.DecodeError) as error:
         raise ImageError(f"{name} is truncated, damaged or not a .kimg file: {error}") from None

@@ -7,11 +7,12 @@ from kernlet import limits
 from kernlet.errors import FileError, UsageError
 from kernlet.files import PathLike, as_path, read_file, reading, write_files
 from kernlet.image.export_files import export_files
-from kernlet.image.export_folder import remove_files, retired_files, sources_in_use
+from kernlet.image.export_folder import needs_format_2, remove_files, retired_files, sources_in_use
 from kernlet.image.export_options import ExportOptions
 from kernlet.image.formats import cmake
 from kernlet.image.formats.base import Format
 from kernlet.image.image import Image
+from kernlet.image.parts import format_2
 
 
 def export(image: Image, folder: PathLike, name: str, *, agent: bool = False) -> list[Path]:
@@ -36,6 +37,8 @@ def _write_folder(image: Image, options: ExportOptions, layout: Format, folder: 
     contents = {sources / path.name: path.read_bytes() for path in in_use}
     contents |= {sources / path: data for path, data in export_files(image, options).items()}
     contents |= {folder / path: data for path, data in layout.own_files(image, options).items()}
+    if needs_format_2(sources, replaced=f"{options.name}.c"):
+        contents[sources / format_2.HEADER] = format_2.header()
     _spare_users_files(contents)
     write_files(contents)
     remove_files(retired)

@@ -13,6 +13,7 @@ from pathlib import Path
 from kernlet import limits
 from kernlet.errors import FileError
 from kernlet.files import reading
+from kernlet.image.parts import format_2
 from kernlet.native import c_files
 
 _KERNEL_DECLARATION = re.compile(rb"^[ \t]*KL_DECLARE_KERNEL\((\w+)\)", re.MULTILINE)
@@ -29,6 +30,12 @@ def sources_in_use(folder: Path, replaced: str) -> list[Path]:
     roots = [exportable[path.name] for path in present if path.name in exportable]
     roots += map(c_files.kernel_file, sorted(declared.intersection(c_files.kernel_names())))
     return c_files.with_implementations(roots, c_files.tuned_isas())
+
+
+def needs_format_2(folder: Path, replaced: str) -> bool:
+    """Whether a model in the folder, apart from `replaced`, needs the runtime that reads payload format 2."""
+    models = (path for path in _files_in(folder) if path.suffix == ".c" and path.name not in {replaced, *_exportable()})
+    return any(format_2.GUARD.encode() in _start_of(path).replace(b"\r\n", b"\n") for path in models)
 
 
 def retired_files(folder: Path) -> list[Path]:

@@ -11,7 +11,7 @@ from kernlet.image.container import Manifest, pack_container
 from kernlet.image.hexfile import to_intel_hex
 from kernlet.image.step_map import StepMap
 from kernlet.ir.graph import TensorInfo
-from kernlet.native import TYPE_IDS, sizeof, unpack
+from kernlet.native import TYPE_IDS, lib, sizeof, unpack
 from kernlet.options import Options
 
 _DTYPES = {number: dtype for dtype, number in TYPE_IDS.items()}
@@ -38,6 +38,33 @@ class Image:
         return int(self.header.arena_bytes)
 
     @property
+    def has_layout(self) -> bool:
+        """Whether the payload is of format 2, which has regions and entry points."""
+        return bool(self.header.version == lib.KL_FORMAT_WITH_LAYOUT)
+
+    @cached_property
+    def region_bytes(self) -> tuple[int, ...]:
+        """The sizes of the parts of the arena that may lie apart. Their offsets follow one another."""
+        if not self.has_layout:
+            return (self.arena_bytes,)
+        layout = self._layout()
+        return tuple(layout.region_bytes)[: layout.region_count]
+
+    @cached_property
+    def load_steps(self) -> int:
+        """How many of the reset steps set up what a reset keeps."""
+        return int(self._layout().load_steps) if self.has_layout else 0
+
+    @cached_property
+    def entries(self) -> tuple[range, ...]:
+        """The steps of each entry point. The first is the invocation."""
+        if not self.has_layout:
+            return (range(self.header.reset_steps, self.header.step_count),)
+        start, size = self._layout_offset() + sizeof("kl_layout"), sizeof("kl_entry")
+        entries = (unpack("kl_entry", self.payload, start + at * size) for at in range(self._layout().entry_count))
+        return tuple(range(entry.first, entry.stop) for entry in entries)
+
+    @property
     def kernels(self) -> list[str]:
         return sorted({step.kernel for step in self.step_map.steps})
 
@@ -61,7 +88,8 @@ class Image:
         """As a .kimg, which every later release opens, or as the bare payload: a .bin, or a .hex for `address`."""
         suffix = as_path(path).suffix.lower()
         if suffix == ".kimg":
-            manifest = Manifest(self.source.name, self.options, self.input_names, self.output_names)
+            names = self.input_names, self.output_names
+            manifest = Manifest(self.source.name, self.options, *names, payload_version=self.header.version)
             write_file(path, pack_container(manifest, self.source.data, self.payload, self.step_map))
         elif suffix == ".bin":
             write_file(path, self.payload)
@@ -69,6 +97,14 @@ class Image:
             write_file(path, to_intel_hex({address: self.payload}))
         else:
             raise UsageError(f"cannot tell what to write as {path}: end its name with .kimg, .bin or .hex")
+
+    def _layout_offset(self) -> int:
+        header = self.header
+        tensors = header.input_count + header.output_count
+        return int(sizeof("kl_header") + tensors * sizeof("kl_tensor") + header.step_count * sizeof("kl_step"))
+
+    def _layout(self) -> Any:
+        return unpack("kl_layout", self.payload, self._layout_offset())
 
     def _descriptor(self, index: int) -> Any:
         return unpack("kl_tensor", self.payload, sizeof("kl_header") + index * sizeof("kl_tensor"))

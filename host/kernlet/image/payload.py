@@ -25,9 +25,9 @@ def seal(payload: bytes) -> bytes:
 
 def write_payload(program: Program, plan: Plan, layers: tuple[LayerInfo, ...]) -> tuple[bytes, StepMap]:
     interface = [*program.inputs, *program.outputs]
-    writer = _Writer(
-        plan, sizeof("kl_header") + len(interface) * sizeof("kl_tensor") + len(program.steps) * sizeof("kl_step")
-    )
+    layout, arena_bytes = _layout(program, plan)
+    layout_at = sizeof("kl_header") + len(interface) * sizeof("kl_tensor") + len(program.steps) * sizeof("kl_step")
+    writer = _Writer(plan, layout_at + len(layout))
     entries, steps = [], []
     for step in program.steps:
         before = len(writer.body)
@@ -39,9 +39,9 @@ def write_payload(program: Program, plan: Plan, layers: tuple[LayerInfo, ...]) -
         )
     header = {
         "magic": lib.KL_MAGIC,
-        "version": lib.KL_FORMAT_VERSION,
+        "version": lib.KL_FORMAT_WITH_LAYOUT if layout else lib.KL_FORMAT_VERSION,
         "payload_bytes": len(writer.body),
-        "arena_bytes": plan.arena_bytes,
+        "arena_bytes": arena_bytes,
         "input_count": len(program.inputs),
         "output_count": len(program.outputs),
         "step_count": len(program.steps),
@@ -49,7 +49,7 @@ def write_payload(program: Program, plan: Plan, layers: tuple[LayerInfo, ...]) -
         "max_jumps": program.max_jumps,
     }
     descriptors = (_descriptor(info, writer.address(region)) for info, region in interface)
-    directory = b"".join([pack("kl_header", header), *descriptors, *entries])
+    directory = b"".join([pack("kl_header", header), *descriptors, *entries, layout])
     products = (ProductInfo(p.origin, writer.address(p.region), p.region.size, p.ready) for p in program.products)
     blocks = (
         Block(
@@ -64,6 +64,22 @@ def write_payload(program: Program, plan: Plan, layers: tuple[LayerInfo, ...]) -
     return seal(directory + writer.body[len(directory) :]), StepMap(
         layers, tuple(steps), tuple(products), tuple(blocks)
     )
+
+
+def _layout(program: Program, plan: Plan) -> tuple[bytes, int]:
+    """What format 2 has after the steps, which is nothing if format 1 can say it all, and the size of the arena."""
+    is_one_entry = program.entry_ranges == [(program.reset_steps, len(program.steps))]
+    if is_one_entry and not program.load_steps and not plan.region_bytes:
+        return b"", plan.arena_bytes
+    regions = plan.region_bytes or (plan.arena_bytes + -plan.arena_bytes % lib.KL_ALIGNMENT,)
+    fields = {
+        "load_steps": program.load_steps,
+        "entry_count": len(program.entry_ranges),
+        "region_count": len(regions),
+        "region_bytes": list(regions),
+    }
+    entries = (pack("kl_entry", {"first": first, "stop": stop}) for first, stop in program.entry_ranges)
+    return b"".join([pack("kl_layout", fields), *entries]), sum(regions)
 
 
 def _descriptor(info: TensorInfo, offset: int) -> bytes:

@@ -125,6 +125,19 @@ class Program:
     outputs: list[tuple[TensorInfo, Region]]
     products: list[Product]
     decisions: list[Decision] = field(default_factory=list)  # only if they were asked for
+    load_steps: int = 0  # the first so many of the reset steps run at a load, but not at a reset
+    # The steps [first, stop) of each entry point. The first is the invocation, and without any it is all but the reset.
+    # Only state carries values from one call to the next.
+    entries: list[tuple[int, int]] = field(default_factory=list)
+
+    @property
+    def entry_ranges(self) -> list[tuple[int, int]]:
+        return self.entries or [(self.reset_steps, len(self.steps))]
+
+    @property
+    def boundaries(self) -> set[int]:
+        """The steps before which a load, a reset or a call starts or stops. No work may move across one."""
+        return {self.load_steps, self.reset_steps, *(edge for entry in self.entries for edge in entry)}
 
 
 def _leaves(value: object) -> Iterator[object]:

@@ -26,11 +26,12 @@ def check_plan(program: Program, plan: Plan) -> None:
     walk = _Walk(program, plan)
     walk.set_inputs()
     walk.run(0, program.reset_steps)
-    walk.invoke()
-    # The second invocation shows what the first did to the state.
-    walk.forget([buffer for buffer in plan.offsets if not buffer.is_state])
-    walk.set_inputs()
-    walk.invoke()
+    walk.call(*program.entry_ranges[0])
+    # Each further call shows what those before it did to the state.
+    for first, stop in [*program.entry_ranges[1:], program.entry_ranges[0]]:
+        walk.forget([buffer for buffer in plan.offsets if not buffer.is_state])
+        walk.set_inputs()
+        walk.call(first, stop)
 
 
 def _in_arena(step: Step) -> list[Access]:
@@ -87,10 +88,10 @@ class _Walk:
         for _, region in self._program.inputs:
             self._touch(region, "the caller", writes=True)
 
-    def invoke(self) -> None:
-        for region in (*(region for _, region in self._program.inputs), *self._observed[self._program.reset_steps]):
+    def call(self, first: int, stop: int) -> None:
+        for region in (*(region for _, region in self._program.inputs), *self._observed[first]):
             self._touch(region, "the first step")
-        self.run(self._program.reset_steps, len(self._program.steps))
+        self.run(first, stop)
         for _, region in self._program.outputs:
             self._touch(region, "the caller")
 

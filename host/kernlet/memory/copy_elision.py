@@ -100,6 +100,8 @@ def relocated(program: Program, homes: Mapping[Buffer | Constant, Region], elide
         program,
         steps=[replace(step, fields=rewrite(step.fields)) for step in kept],
         reset_steps=renumbered[program.reset_steps],
+        load_steps=renumbered[program.load_steps],
+        entries=[(renumbered[first], renumbered[stop]) for first, stop in program.entries],
         inputs=[(info, moved(region)) for info, region in program.inputs],
         outputs=[(info, moved(region)) for info, region in program.outputs],
         products=[replace(p, region=moved(p.region), ready=renumbered[p.ready]) for p in program.products],

@@ -23,6 +23,7 @@ class Plan:
     offsets: Offsets  # of every buffer that is not empty
     arena_bytes: int
     live_ranges: list[LiveRange]
+    region_bytes: tuple[int, ...] = ()  # how the arena is divided, if it is
 
 
 def plan_arena(program: Program) -> Plan:

@@ -71,6 +71,7 @@ def _slide_windows(program: Program) -> Program:
         is_straight = bisect_right(plain, time) - bisect_left(plain, first) == time + 1 - first
         # A skip may leave out all of these steps, but not some of them.
         is_straight &= not any(first <= jump <= time or first < target <= time for jump, target in jumps)
+        is_straight &= not any(first < boundary <= time for boundary in program.boundaries)
         is_stored_once = _write_times(uses, state.home, program.reset_steps) == [time]
         if not is_straight or not is_stored_once or _write_times(uses, window, time):
             continue

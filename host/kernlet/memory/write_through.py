@@ -42,7 +42,7 @@ def _source_and_target(copy: Step) -> tuple[Region, Region]:
 def _block_starts(program: Program) -> list[int]:
     """The first step of each basic block: a run of steps that no jump enters or leaves in the middle."""
     jumps = ((time, label) for time, step in enumerate(program.steps) for label in step.labels)
-    return sorted({program.reset_steps, *(start for time, label in jumps for start in (time + 1, label.step or 0))})
+    return sorted({*program.boundaries, *(start for time, label in jumps for start in (time + 1, label.step or 0))})
 
 
 def _is_free(target: Region, source: Region, birth: Step, life: range, uses: Uses) -> bool:

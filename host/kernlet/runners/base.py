@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from threading import Lock
 from typing import Any, SupportsIndex
 
@@ -77,12 +78,21 @@ class Machine(Runner):
         """zlib's CRC-32 of part of the arena, which a slow link delivers sooner than the bytes."""
 
     @abstractmethod
-    def begin(self) -> None:
-        """Starts an invocation, and runs none of it."""
+    def reload(self) -> None:
+        """As `reset`, but it also clears what a reset keeps, such as learned parameters."""
+
+    @abstractmethod
+    def begin(self, entry: int = 0) -> None:
+        """Starts an invocation, or a call of another entry point, and runs none of it."""
 
     @abstractmethod
     def run_until(self, stop: int) -> None:
         """Runs until the next step is `stop` or later. Raises ExecutionError if a step gives a status."""
+
+    def call(self, entry: int) -> None:
+        """Runs an entry point on what the arena holds."""
+        self.begin(entry)
+        self.run_until(self.image.entries[entry].stop)
 
     def write_inputs(self, arrays: Sequence[Array]) -> None:
         for offset, array in zip(self.image.input_offsets, arrays, strict=True):
@@ -96,13 +106,18 @@ class Machine(Runner):
 
     def _compute(self, arrays: Sequence[Array]) -> list[Array]:
         self.write_inputs(arrays)
-        self.begin()
-        self.run_until(self.image.header.step_count)
+        self.call(0)
         return self.read_outputs()
 
     def _check_range(self, offset: int, size: int) -> None:
         if not 0 <= offset <= offset + size <= self.image.arena_bytes:
             raise UsageError(f"{size} bytes at {offset} leave the arena of {self.image.arena_bytes} bytes")
+        if any(offset < edge < offset + size for edge in accumulate(self.image.region_bytes)):
+            raise UsageError(f"{size} bytes at {offset} reach from one region of the arena into the next")
+
+    def _check_entry(self, entry: int) -> None:
+        if not 0 <= entry < len(self.image.entries):
+            raise UsageError(f"there is no entry point {entry}: the last is {len(self.image.entries) - 1}")
 
     def _check_status(self, status: int, step: int) -> None:
         if status:

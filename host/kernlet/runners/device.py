@@ -69,6 +69,7 @@ class Device(Machine):
         self._session = Session(self.link)
         self._has_cost = measure or self.link.unit == "cycles"
         self._ticks = 0
+        self._stop = image.entries[0].stop  # of the entry point that was begun
         # What rebuilds the arena after the board is reset. None once that has grown too long to keep.
         self._journal: list[_Request] | None = []
         self._is_finished = self._is_lost = False
@@ -79,7 +80,7 @@ class Device(Machine):
         self._work_seconds = min(seconds, _LONGEST_RUN_SECONDS) * self.link.slowdown
         try:
             self._greet()
-            self.reset()
+            self.reload()
         except BaseException:
             self.close()
             raise
@@ -115,8 +116,14 @@ class Device(Machine):
 
     def reset(self) -> None:
         with self._lock:
-            self._journal = []
+            if not self.image.load_steps:  # otherwise some of the earlier work outlives a reset
+                self._journal = []
             self._change(_Request(lib.KL_COMMAND_RESET))
+
+    def reload(self) -> None:
+        with self._lock:
+            self._journal = []
+            self._change(_Request(lib.KL_COMMAND_RESET, at=int(self.image.load_steps > 0)))
 
     def write(self, offset: int, data: bytes) -> None:
         self._check_range(offset, len(data))
@@ -134,13 +141,15 @@ class Device(Machine):
         self._check_range(offset, size)
         return self._ask(_Request(lib.KL_COMMAND_CHECKSUM, offset, size)).value
 
-    def begin(self) -> None:
-        self._change(_Request(lib.KL_COMMAND_BEGIN))
+    def begin(self, entry: int = 0) -> None:
+        self._check_entry(entry)
+        self._change(_Request(lib.KL_COMMAND_BEGIN, entry))
+        self._stop = self.image.entries[entry].stop
 
     def run_until(self, stop: int) -> None:
         reply = self._change(_Request(lib.KL_COMMAND_RUN, min(stop, self.image.header.step_count)))
         self._ticks, self.stack_bytes = reply.value, max(self.stack_bytes, reply.stack_bytes)
-        self._is_finished = reply.step >= self.image.header.step_count
+        self._is_finished = reply.step >= self._stop
 
     def _greet(self) -> None:
         image = self.image
@@ -194,7 +203,8 @@ class Device(Machine):
 
     def _restore(self) -> None:
         if self._journal is None:
-            raise DeviceError(f"the board on {self.link.name} was reset and lost the model's state: start from reset()")
+            start = "reload()" if self.image.load_steps else "reset()"
+            raise DeviceError(f"the board on {self.link.name} was reset and lost the model's state: start from {start}")
         self._greet()
         for request in self._journal:
             self._send(request)

@@ -39,6 +39,10 @@ class Simulator(Machine):
         with self._lock:
             self._check_status(lib.kl_model_reset(self._model), self._model.next_step)
 
+    def reload(self) -> None:
+        with self._lock:
+            self._check_status(lib.kl_model_reload(self._model), self._model.next_step)
+
     def write(self, offset: int, data: bytes) -> None:
         self._check_range(offset, len(data))
         self._arena[offset : offset + len(data)] = np.frombuffer(data, np.uint8)
@@ -50,8 +54,9 @@ class Simulator(Machine):
     def checksum(self, offset: int, size: int) -> int:
         return zlib.crc32(self.read(offset, size))
 
-    def begin(self) -> None:
-        self._check_status(lib.kl_model_begin(self._model), 0)
+    def begin(self, entry: int = 0) -> None:
+        self._check_entry(entry)
+        self._check_status(lib.kl_model_begin_entry(self._model, entry), 0)
 
     def run_until(self, stop: int) -> None:
         self._check_status(lib.kl_model_run_until(self._model, stop), self._model.next_step)

@@ -10,8 +10,9 @@
 #define kl_svdf_s16_units kl_svdf_s16_units_portable
 #endif
 
-/* Takes the features into the state, and computes each unit in turn. No count of the record is 0. */
-typedef void kl_svdf_units_microkernel(uint8_t *arena, const void *filters, const kl_svdf_record *svdf);
+/* Takes the features into the state at `memory`, and computes each unit in turn. No count of the record is 0. */
+typedef void kl_svdf_units_microkernel(const void *features, const void *filters, const kl_svdf_record *svdf,
+                                       void *memory, int8_t *output);
 
 kl_svdf_units_microkernel kl_svdf_s8_units, kl_svdf_s8_units_portable, kl_svdf_s16_units, kl_svdf_s16_units_portable;
 

@@ -9,10 +9,11 @@ KL_INLINE int8_t output_of(int32_t sum, const kl_svdf_record *svdf) {
 }
 
 /* Each word of the state moves up by one value, and is then multiplied. */
-KL_SHARED void kl_svdf_s8_units_portable(uint8_t *arena, const void *filters, const kl_svdf_record *svdf) {
-    const uint8_t *feature = arena + svdf->features;
+KL_SHARED void kl_svdf_s8_units_portable(const void *features, const void *filters, const kl_svdf_record *svdf,
+                                         void *memory, int8_t *output) {
+    const uint8_t *feature = features;
     const int8_t *weights = filters;
-    kl_word *state = (kl_word *)(void *)(arena + svdf->state);
+    kl_word *state = memory;
     for (uint32_t unit = 0; unit < svdf->units; unit++) {
         uint32_t sum = *(const kl_word *)(const void *)weights;
         weights += sizeof sum;
@@ -27,13 +28,14 @@ KL_SHARED void kl_svdf_s8_units_portable(uint8_t *arena, const void *filters, co
                                   values[3] * weights[3]);
             }
         }
-        arena[svdf->output + unit] = (uint8_t)output_of((int32_t)sum, svdf);
+        output[unit] = output_of((int32_t)sum, svdf);
     }
 }
 
-KL_SHARED void kl_svdf_s16_units_portable(uint8_t *arena, const void *filters, const kl_svdf_record *svdf) {
-    const any_int16 *feature = (const void *)(arena + svdf->features), *weights = filters;
-    any_int16 *state = (void *)(arena + svdf->state);
+KL_SHARED void kl_svdf_s16_units_portable(const void *features, const void *filters, const kl_svdf_record *svdf,
+                                          void *memory, int8_t *output) {
+    const any_int16 *feature = features, *weights = filters;
+    any_int16 *state = memory;
     for (uint32_t unit = 0; unit < svdf->units; unit++) {
         int64_t sum = (int32_t)(*(const kl_word *)(const void *)weights);
         weights += 2;
@@ -46,6 +48,6 @@ KL_SHARED void kl_svdf_s16_units_portable(uint8_t *arena, const void *filters, c
                 state[0] = newest, state[1] = second, newest = third;
             }
         }
-        arena[svdf->output + unit] = (uint8_t)output_of(kl_saturate_s32(sum), svdf);
+        output[unit] = output_of(kl_saturate_s32(sum), svdf);
     }
 }
