@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from kernlet.audio.settings import open_frontend
 from kernlet.device.boards import Board, choose_target, find_board
 from kernlet.files import PathLike
 from kernlet.frontends.source import Model
@@ -22,6 +23,8 @@ def compile(
     signature: str | None = None,
     scale_product: str | None = None,
     outputs: Sequence[str | int] | None = None,
+    frontend: PathLike | None = None,
+    run_every: int | None = None,
 ) -> Image:
     """Compiles a model file, its bytes or a traced graph. The same model and options give the same payload.
 
@@ -40,4 +43,6 @@ def compile(
         signature=signature,
         scale_product=scale_product,
         outputs=outputs,
+        frontend=open_frontend(frontend),
+        run_every=run_every,
     )

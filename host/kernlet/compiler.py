@@ -49,7 +49,7 @@ def compile_graph(graph: Graph, source: Source, options: Options, selector: Sele
         )
     payload, step_map = write_payload(program, plan, layers)
     input_names, output_names = (tuple(info.name for info, _ in side) for side in (program.inputs, program.outputs))
-    return Image(payload, source, options, step_map, input_names, output_names), program
+    return Image(payload, source, options, step_map, input_names, output_names, graph.stream), program
 
 
 def _schedule(graph: Graph, options: Options, selector: Selector) -> tuple[Program, Plan]:

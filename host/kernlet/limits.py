@@ -13,3 +13,6 @@ PAYLOAD_BYTES = 128 * MEBIBYTE
 SUBGRAPH_DEPTH = 8
 DATA_BYTES = 1024 * MEBIBYTE  # of one file of samples
 IMAGE_PIXELS = 90_000_000
+SAMPLE_RATE = 768_000
+WINDOW_SAMPLES = 8192  # of an audio front end's window, transform or stride
+CLIP_SAMPLES = 64_000_000  # over an hour at 16 kHz

@@ -61,7 +61,13 @@ def load(path: PathLike) -> Image:
         warnings.warn(f"{path} has {formats}, so it was compiled again from its source", KernletWarning, stacklevel=2)
         return compile_source(source, manifest.options)
     image = Image(
-        contents.payload, source, manifest.options, contents.step_map, manifest.input_names, manifest.output_names
+        contents.payload,
+        source,
+        manifest.options,
+        contents.step_map,
+        manifest.input_names,
+        manifest.output_names,
+        manifest.stream,
     )
     _check(image, str(path))
     return image
@@ -80,3 +86,5 @@ def _check(image: Image, name: str) -> None:
     is_known = image.step_map.stays_within(image.arena_bytes) and set(image.kernels) <= KERNEL_IDS.keys()
     if counts != (header.input_count, header.output_count, header.step_count) or not is_known:
         raise ImageError(f"{name} is damaged: its step map does not describe its payload")
+    if image.stream and list(map(str, image.inputs)) != [f"int16[{image.stream.stride}]"]:
+        raise ImageError(f"{name} is damaged: its front end does not describe its payload")

@@ -16,6 +16,15 @@ InputShapes = Mapping[Any, Sequence[int]]
 
 
 @dataclass(frozen=True)
+class Frontend:
+    """An audio front end, with the contents of its files. audio/settings.py opens one."""
+
+    name: str
+    settings: str = field(repr=False)  # TOML; empty for a preprocessor that was given alone
+    preprocessor: bytes = field(default=b"", repr=False)
+
+
+@dataclass(frozen=True)
 class Options:
     cpu: str = DEFAULT_CPU
     optimize: str = "speed"
@@ -26,6 +35,8 @@ class Options:
     signature: str | None = None  # the key of the entry point; None for the file's first subgraph
     scale_product: str = "float32"  # the type in which a dense layer multiplies two scales; newer TFLM uses float64
     outputs: tuple[str, ...] = ()  # where the graph is cut, as frontends/cutting.py names tensors
+    frontend: Frontend | None = None
+    run_every: int | None = None  # frames from one run of the model to the next, behind a front end
     spends_memory: bool = True  # whether a faster kernel may take more RAM or flash; False if the model would not fit
 
     def __post_init__(self) -> None:
@@ -36,6 +47,10 @@ class Options:
             raise UsageError(f"the scale product must be 'float32' or 'float64', not {self.scale_product!r}")
         if not 0 < self.max_iterations < 1 << 31:
             raise UsageError(f"the iteration cap must be from 1 to {(1 << 31) - 1}, not {self.max_iterations!r}")
+        if self.run_every is not None and not self.frontend:
+            raise UsageError("--run-every counts the frames of a front end, so it needs --frontend")
+        if self.run_every is not None and not 0 < self.run_every < 1 << 20:
+            raise UsageError(f"--run-every must be from 1 to {(1 << 20) - 1} frames, not {self.run_every!r}")
 
     @property
     def flash_timing(self) -> FlashTiming:
@@ -86,5 +101,7 @@ _ARGUMENTS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "scale_product": (_name, "is 'float32' or 'float64'"),
     "signature": (_name, "is a name"),
     "outputs": (_tensors, "is a list of names or layer numbers"),
+    "frontend": (lambda frontend: frontend, "has been opened"),
+    "run_every": (operator.index, "is an integer"),
     "kernels": (_names, "is a list of names"),
 }

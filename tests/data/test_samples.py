@@ -177,7 +177,8 @@ def test_images_are_scaled_resized_and_turned_only_as_told(read, pixels):
         ("a.png", lambda path: Image.new("RGBA", (6, 4)).save(path), "it has transparent pixels"),
         ("imgaes", lambda path: None, "No such file or directory"),
         pytest.param("a" * 300, lambda path: None, "cannot read", id="long"),
-        ("a.wav", lambda path: path.write_bytes(b"RIFF"), "cannot tell how to read"),
+        ("a.wav", lambda path: path.write_bytes(b"RIFF"), "sound needs --frontend"),
+        ("a.mp4", lambda path: path.write_bytes(b"ftyp"), "cannot tell how to read"),
         ("a", lambda path: path.mkdir(), "has no file that ends in .npy"),
     ],
 )

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from kernlet.audio.settings import PRESET_STRIDES, open_frontend
 from kernlet.cli.groups import Group
 from kernlet.device.boards import all_boards, choose_target, find_board
 from kernlet.errors import UsageError
@@ -82,6 +83,20 @@ KeptOutputs = Annotated[
         help="Cut the model at a tensor, by its name or its layer's number. Repeatable.",
     ),
 ]
+FrontendName = Annotated[
+    str | None,
+    typer.Option(
+        "--frontend",
+        metavar="NAME|FILE",
+        help=f"Audio features to put in front: {', '.join(PRESET_STRIDES)}, a .toml file or a preprocessor .tflite.",
+    ),
+]
+RunEvery = Annotated[
+    int | None,
+    typer.Option(
+        "--run-every", metavar="FRAMES", help="How often a model without state runs, behind --frontend. [default: 1]"
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
@@ -92,6 +107,8 @@ def compile_options(
     signature: SignatureKey = None,
     scale_product: ScaleProduct = None,
     kept_outputs: KeptOutputs = None,
+    frontend: FrontendName = None,
+    run_every: RunEvery = None,
 ) -> dict[str, Any]:
     """The fields of Options that the user set, apart from the target. Every command that compiles takes these."""
     shapes = dict(_parse_shape(text, position) for position, text in enumerate(input_shapes or ()))
@@ -102,6 +119,8 @@ def compile_options(
         "signature": signature,
         "scale_product": scale_product,
         "outputs": kept_outputs or None,
+        "frontend": open_frontend(frontend),
+        "run_every": run_every,
     }
     return {key: value for key, value in fields.items() if value is not None}
 

@@ -15,7 +15,7 @@ from kernlet.files import write_file
 from kernlet.reports import profile_figures
 from kernlet.reports.profile_page import profile_page
 from kernlet.runners.device import Device
-from kernlet.runners.profiling import Profile, profile
+from kernlet.runners.profiling import Profile, profile, profile_stream
 from kernlet.runners.reference import Reference
 
 
@@ -44,7 +44,7 @@ def profile_command(
     place = board if board or port else emulated_board(image.options.cpu)
     with Device(image, place, port, emulator, measure=True) as device:
         try:
-            found = profile(device, next(iter(samples)))
+            found = profile_stream(device, samples) if image.stream else profile(device, next(iter(samples)))
         except ExecutionError as error:
             raise ExecutionError(f"{error}{'' if inputs else MADE_UP_ADVICE}") from None
     if html:
@@ -69,5 +69,5 @@ def _print_profile(found: Profile) -> None:
     headings = list(profile_figures.row_figures(found, whole, whole))
     print_table(("layer", "operator", *headings), rows, to_the_right=headings)
     print_line(f"stack high-water mark: {f'{found.stack_bytes:,} bytes' if found.stack_bytes else 'not measured'}")
-    for caveat in found.caveats():
+    for caveat in (*profile_figures.sound_sentences(found), *found.caveats()):
         print_line(caveat)

@@ -4,20 +4,25 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from kernlet.cli import arguments as given
 from kernlet.cli import sample_arguments as data
 from kernlet.cli.console import print_line, print_pieces, print_problem, print_table, with_progress
+from kernlet.cli.run_clips import decide_each, decision_facts, print_decisions, run_clips
 from kernlet.data.classes import Classes
+from kernlet.data.clips import Clips
+from kernlet.data.folders import has_subfolders
 from kernlet.data.labels import read_labels
 from kernlet.data.results import Results, check_destination, json_pieces, write_results
 from kernlet.data.samples import Samples
 from kernlet.data.scoring import Score, predict, score
-from kernlet.errors import ExecutionError
+from kernlet.errors import ExecutionError, UsageError
 from kernlet.files import spare_inputs
 from kernlet.ir.graph import Array
 from kernlet.runners.base import Runner
@@ -25,6 +30,7 @@ from kernlet.runners.device import Device
 from kernlet.runners.simulator import Simulator
 
 _SAMPLES_SHOWN = 20
+_RESULTS_SHOWN = 200  # from sound: a few seconds of a wake word
 _VALUES_SHOWN = 16
 _CLASSES_SHOWN = 40
 
@@ -53,34 +59,47 @@ def run_command(
     given.require_board(board, port, emulator)
     chosen = given.chosen_options(compiling, cpu)
     image = given.open_image(model, chosen, board)
+    is_sound = data.takes_clips(inputs, image)
     if output:
-        check_destination(output, image.outputs)
+        check_destination(output, image.outputs[:-1] if is_sound else image.outputs)
     labelling = data.label_options(classes, label_column)
-    labels = data.label_source(labels, inputs, labelling)
+    if labels or label_column or not is_sound or has_subfolders(inputs[0]):  # or --classes only names the decisions
+        labels = data.label_source(labels, inputs, labelling)
     other_files = [path for path in (labels, labelling.classes.file) if path]
     samples = data.open_samples(inputs, image, replace(reading, other_files=other_files))
     spare_inputs(output, [model, *other_files, *samples.files])
     truth = read_labels(labels, samples.names, image.outputs[0], labelling) if labels else None
-    if reset is None and image.header.reset_steps and len(samples) > 1:
+    if is_sound and reset is False:
+        raise UsageError("each clip starts from a reset, so --no-reset has no place: join the clips into one file")
+    if reset is None and not image.stream and image.header.reset_steps and len(samples) > 1:
         advice = "add --reset if they are independent, or --no-reset if they are one sequence"
         print_problem("warning", f"the model's state carries over from each sample to the next: {advice}")
-    results = Results(samples.names, image.outputs, dequantize)
     with Device(image, board, port, emulator) if board or port else nullcontext(Simulator(image)) as runner:
-        for index, arrays in enumerate(_run_each(runner, samples, bool(reset))):
-            if output or as_json or labels or index < _SAMPLES_SHOWN:
-                results.append(arrays)
-    scored = None if truth is None else score(truth, predict(results.stored(0), image.outputs[0]))
+        if isinstance(samples, Clips):
+            results = run_clips(runner, samples, dequantize)
+        else:
+            results = Results(samples.names, image.outputs, dequantize)
+            for index, arrays in enumerate(_run_each(runner, samples, bool(reset))):
+                if output or as_json or labels or index < _SAMPLES_SHOWN:
+                    results.append(arrays)
+    decisions = decide_each(results, labelling.classes) if is_sound else {}
+    scored = None
+    if truth is not None:
+        decided = np.array([each.label for each in decisions.values()])
+        scored = score(truth, decided if is_sound else predict(results.stored(0), image.outputs[0]))
     if output:
         write_results(output, results)
     if as_json:
-        print_pieces(json_pieces(results, _score_facts(scored, labelling.classes) if scored else {}))
+        facts = {"clips": decision_facts(decisions, labelling.classes)} if decisions else {}
+        print_pieces(json_pieces(results, {**facts, **(_score_facts(scored, labelling.classes) if scored else {})}))
         return
     if output:
-        print_line(f"wrote the outputs of {len(samples)} samples to {output}")
+        print_line(f"wrote the outputs of {len(results.names)} {'runs' if is_sound else 'samples'} to {output}")
     if scored:
         _print_score(scored, labelling.classes)
     elif not output:
         _print_outputs(results)
+        print_decisions(decisions, labelling.classes)
 
 
 def _run_each(runner: Runner, samples: Samples, reset: bool) -> Iterator[Sequence[Array]]:
@@ -98,10 +117,13 @@ def _print_outputs(results: Results) -> None:
         texts = (f"{v:.6g}" if isinstance(v, float) else str(v) for v in values.ravel()[:_VALUES_SHOWN].tolist())
         return " ".join(texts) + (" ..." if values.size > _VALUES_SHOWN else "")
 
-    rows = ((name, *map(shown, arrays)) for name, arrays in results.by_sample())
-    print_table(("sample", *(info.name for info in results.outputs)), rows)
+    rows = [[name, *map(shown, arrays)] for name, arrays in islice(results.by_sample(), _RESULTS_SHOWN)]
+    for row, seconds in zip(rows, results.times or (), strict=False):
+        row.insert(1, f"{seconds:.3f}")
+    headings = ("clip", "seconds") if results.times else ("sample",)
+    print_table((*headings, *(info.name for info in results.outputs)), rows)
     count = len(results.names)
-    if count > _SAMPLES_SHOWN or any(math.prod(info.shape) > _VALUES_SHOWN for info in results.outputs):
+    if count > len(rows) or any(math.prod(info.shape) > _VALUES_SHOWN for info in results.outputs):
         print_line(f"That is part of the outputs of {count} samples. -o FILE or --json gives them all.")
 
 

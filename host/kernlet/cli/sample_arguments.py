@@ -1,6 +1,6 @@
 """The options that say which samples to run, and how to read them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,15 +9,18 @@ import typer
 from kernlet.cli.console import with_progress
 from kernlet.cli.groups import Group
 from kernlet.data.classes import Classes, read_classes
+from kernlet.data.clips import Clips
+from kernlet.data.folders import kind_of
 from kernlet.data.images import RESIZE_METHODS, ImageOptions
 from kernlet.data.labels import LabelOptions
 from kernlet.data.samples import ReadOptions, Samples, read_samples
+from kernlet.data.sounds import MIX, SoundOptions
 from kernlet.data.tables import TableOptions
 from kernlet.errors import UsageError
 from kernlet.files import is_same_file
 from kernlet.image.image import Image
 
-INPUTS_HELP = "A .npy, .npz, .bin, CSV or image file, or a folder of them. Once for each input, or one .npz."
+INPUTS_HELP = "A .npy, .npz, .bin, CSV, image or sound file, or a folder of them. Once for each input, or one .npz."
 
 Inputs = Annotated[list[Path] | None, typer.Option("--inputs", metavar="PATH", help=INPUTS_HELP)]
 PixelRange = Annotated[
@@ -38,6 +41,12 @@ CsvColumns = Annotated[
     str | None,
     typer.Option("--csv-columns", metavar="A,B,...", help="The headings of the columns to take, in the input's order."),
 ]
+Resample = Annotated[bool, typer.Option("--resample", help="Convert sound to the front end's sample rate.")]
+Channel = Annotated[
+    str | None,
+    typer.Option("--channel", metavar=f"N|{MIX}", help="Which channel of a sound file, from 0, or their mean."),
+]
+Pad = Annotated[bool, typer.Option("--pad", help="Add silence to a clip that is too short for one result.")]
 Labels = Annotated[
     Path | None,
     typer.Option(
@@ -82,17 +91,35 @@ def read_options(
     csv_values: CsvValues = None,
     csv_header: CsvHeader = None,
     csv_columns: CsvColumns = None,
+    resample: Resample = False,
+    channel: Channel = None,
+    pad: Pad = False,
 ) -> ReadOptions:
     """Every command that reads samples takes these."""
     table = TableOptions(csv_values, csv_header, () if csv_columns is None else tuple(csv_columns.split(",")))
-    return ReadOptions(table, ImageOptions(_pair(pixel_range) if pixel_range else None, resize))
+    return ReadOptions(
+        table,
+        ImageOptions(_pair(pixel_range) if pixel_range else None, resize),
+        sound=SoundOptions(resample, channel, pad),
+    )
 
 
 Reading = Annotated[ReadOptions, Group(read_options)]
 
 
-def open_samples(paths: Sequence[Path], image: Image, options: ReadOptions) -> Samples:
-    return read_samples(paths, image.inputs, options, lambda files: iter(with_progress(files, len(files), "reading")))
+def open_samples(paths: Sequence[Path], image: Image, options: ReadOptions) -> Samples | Clips:
+    if image.stream and takes_clips(paths, image):
+        return Clips(paths[0], image.stream, options, _reading)
+    return read_samples(paths, image.inputs, options, _reading)
+
+
+def takes_clips(paths: Sequence[Path], image: Image) -> bool:
+    """Behind a front end, any other file holds strides of PCM, as it would hold any model's samples."""
+    return bool(image.stream) and len(paths) == 1 and kind_of(paths[0]) is None
+
+
+def _reading(files: Sequence[Path]) -> Iterator[Path]:
+    return iter(with_progress(files, len(files), "reading"))
 
 
 def _pair(text: str) -> tuple[float, float]:

@@ -80,7 +80,8 @@ def verify_command(
         if inputs:
             found = data.open_samples(inputs, image, reading)
             return with_progress(found, len(found), "verifying")
-        return with_progress(stream_samples(Reference(image).graph, count, seed), count, "verifying")
+        calls = image.stream.strides_for(count) if image.stream else count
+        return with_progress(stream_samples(Reference(image).graph, calls, seed), calls, "verifying")
 
     check = CrossCheck(
         open_image=lambda model, board: given.open_image(Path(model), chosen, board),

@@ -3,10 +3,11 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from kernlet.data.images import image_suffixes
+from kernlet.data.sounds import FRONTEND_ADVICE, is_sound
 from kernlet.errors import FileError, KernletWarning
 from kernlet.files import is_same_file, reading
 
@@ -24,12 +25,34 @@ def kind_of(file: Path) -> str | None:
 
 def sample_files(folder: Path, others: Sequence[Path]) -> list[Path]:
     """In natural order, so that 2.png comes before 10.png. `others` have another use, such as the labels."""
-    found = [file for file in _walk(folder, ()) if not any(is_same_file(file, other) for other in others)]
-    found.sort(key=lambda file: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), file.as_posix().lower()))
+    found = _sorted_files(folder, others)
+    if any(map(is_sound, found)) and not any(map(kind_of, found)):
+        raise FileError(f"{folder}: {FRONTEND_ADVICE}")
     has_images = any(kind_of(file) == "image" for file in found)
+    return _chosen(folder, found, lambda file: _reason_to_leave_out(file, has_images), KNOWN_FILES)
+
+
+def sound_files(folder: Path, others: Sequence[Path]) -> list[Path]:
+    """As `sample_files`."""
+    reason = "the ending is not that of a WAV or FLAC file"
+    return _chosen(
+        folder, _sorted_files(folder, others), lambda file: None if is_sound(file) else reason, ".wav or .flac"
+    )
+
+
+def has_subfolders(path: Path) -> bool:
+    return path.is_dir() and any(file.parent != path for file in _walk(path, ()))
+
+
+def _sorted_files(folder: Path, others: Sequence[Path]) -> list[Path]:
+    found = (file for file in _walk(folder, ()) if not any(is_same_file(file, other) for other in others))
+    return sorted(found, key=lambda file: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), file.as_posix().lower()))
+
+
+def _chosen(folder: Path, found: list[Path], objection: Callable[[Path], str | None], endings: str) -> list[Path]:
     files, left_out = [], defaultdict(list)
     for file in found:
-        if reason := _reason_to_leave_out(file, has_images):
+        if reason := objection(file):
             left_out[reason].append(file.relative_to(folder).as_posix())
         else:
             files.append(file)
@@ -37,7 +60,7 @@ def sample_files(folder: Path, others: Sequence[Path]) -> list[Path]:
         message = f"left out {len(names)} of the files in {folder} ({reason}): {', '.join(names)}"
         warnings.warn(message, KernletWarning, stacklevel=2)
     if not files:
-        raise FileError(f"{folder} has no file that ends in {KNOWN_FILES}")
+        raise FileError(f"{folder} has no file that ends in {endings}")
     return files
 
 

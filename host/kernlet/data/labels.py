@@ -23,7 +23,7 @@ class LabelOptions:
 def read_labels(path: Path, samples: Sequence[str], output: TensorInfo, options: LabelOptions | None = None) -> Array:
     """`path` is a file, or the folder that the samples' names start from."""
     options = options or LabelOptions()
-    count = _class_count(output, options.classes)
+    count = count_classes(output, options.classes)
     if options.column and (path.is_dir() or path.suffix.lower() == ".npy"):
         raise UsageError(f"--label-column names a column of a CSV, and {path} is not one")
     try:
@@ -42,7 +42,7 @@ def read_labels(path: Path, samples: Sequence[str], output: TensorInfo, options:
     return labels
 
 
-def _class_count(output: TensorInfo, classes: Classes) -> int:
+def count_classes(output: TensorInfo, classes: Classes) -> int:
     count, named = class_count(output), len(classes.names)
     if count and named not in (0, count):
         raise UsageError(f"--classes has {named} names, but the model's first output, {output}, has {count} classes")

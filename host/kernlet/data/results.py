@@ -23,8 +23,15 @@ _SUFFIXES = (".npy", ".npz", ".csv", ".json")
 class Results:
     """Holds the outputs until the whole run has succeeded."""
 
-    def __init__(self, names: Sequence[str], outputs: Sequence[TensorInfo], dequantize: bool) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        outputs: Sequence[TensorInfo],
+        dequantize: bool,
+        times: Sequence[float] | None = None,
+    ) -> None:
         self.names, self.outputs, self._dequantize = names, outputs, dequantize
+        self.times = times  # of results from sound: the seconds into each one's clip
         self._spool, self._count = Spool(), 0
 
     def append(self, arrays: Sequence[Array]) -> None:
@@ -62,7 +69,8 @@ def write_results(path: Path, results: Results) -> None:
 
 def json_pieces(results: Results, more: Mapping[str, object]) -> Iterator[str]:
     """The text of one JSON object, with a line for each sample's values. The keys of `more` come last."""
-    yield f'{{\n  "samples": {json.dumps(results.names)},\n  "outputs": ['
+    times = "" if results.times is None else f'\n  "times": {json.dumps(results.times)},'
+    yield f'{{\n  "samples": {json.dumps(results.names)},{times}\n  "outputs": ['
     for output, info in enumerate(results.outputs):
         facts = {"name": info.name, "dtype": next(results.values(output)).dtype.name, "shape": info.shape}
         yield f'{"," * bool(output)}\n    {json.dumps(facts).removesuffix("}")}, "values": ['
@@ -97,14 +105,20 @@ def _write_npz(file: IO[bytes], results: Results) -> None:
         for output in range(len(results.outputs)):
             with archive.open(f"out{output}.npy", "w", force_zip64=True) as member:
                 _write_npy(member, results, output)
+        if results.times is not None:
+            for name, values in (("samples", results.names), ("times", results.times)):
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, values)
 
 
 def _write_csv(file: IO[bytes], results: Results) -> None:
     with io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="") as text:
         writer = csv.writer(text)
         sizes = (math.prod(info.shape) for info in results.outputs)
-        writer.writerow(["sample", *(f"out{index}[{at}]" for index, size in enumerate(sizes) for at in range(size))])
-        for name, arrays in results.by_sample():
+        columns = (f"out{index}[{at}]" for index, size in enumerate(sizes) for at in range(size))
+        writer.writerow(["sample", *([] if results.times is None else ["seconds"]), *columns])
+        for row, (name, arrays) in enumerate(results.by_sample()):
+            time = [] if results.times is None else [results.times[row]]
             values = (int(v) if array.dtype.kind == "b" else v for array in arrays for v in array.ravel())
             # A spreadsheet would run a name that starts like a formula.
-            writer.writerow([f"'{name}" if name[0] in "=+-@\t\r" else name, *map(str, values)])
+            writer.writerow([f"'{name}" if name[0] in "=+-@\t\r" else name, *time, *map(str, values)])

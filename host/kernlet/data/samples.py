@@ -13,6 +13,7 @@ from pathlib import Path
 from kernlet.data.arrays import npy_blocks, npz_blocks, raw_blocks
 from kernlet.data.folders import KNOWN_FILES, kind_of, sample_files
 from kernlet.data.images import ImageOptions, read_image
+from kernlet.data.sounds import FRONTEND_ADVICE, SoundOptions, is_sound
 from kernlet.data.spool import Spool
 from kernlet.data.tables import TableOptions, table_blocks
 from kernlet.errors import FileError, InputError, UsageError
@@ -29,6 +30,7 @@ class ReadOptions:
     table: TableOptions = field(default_factory=TableOptions)
     image: ImageOptions = field(default_factory=ImageOptions)
     other_files: Sequence[Path] = ()  # such as the labels: they may lie among the samples, but are not samples
+    sound: SoundOptions = field(default_factory=SoundOptions)
 
 
 @dataclass(frozen=True)
@@ -128,6 +130,8 @@ def read_samples(
 
 
 def _blocks(file: Path, inputs: Sequence[TensorInfo], options: ReadOptions) -> Iterator[_Block]:
+    if is_sound(file):
+        raise InputError(FRONTEND_ADVICE)
     if not (kind := kind_of(file)):
         raise FileError(f"cannot tell how to read {file}: it is not a folder, and does not end in {KNOWN_FILES}")
     if kind == "npz":

@@ -30,7 +30,7 @@ def class_count(output: TensorInfo) -> int | None:
     sizes = [size for size in output.shape if size != 1]
     if len(sizes) > 1 or 0 in sizes:
         raise InputError(f"the model's first output is {output}, which is not one score for each class")
-    return sizes[0] if sizes else None if _is_class(output) else 2
+    return sizes[0] if sizes else None if is_class_number(output) else 2
 
 
 def predict(outputs: Iterable[Array], info: TensorInfo) -> Array:
@@ -44,7 +44,7 @@ def predict(outputs: Iterable[Array], info: TensorInfo) -> Array:
         if scores.size > 1:
             classes.append(int(scores.argmax()))
         else:
-            classes.append(int(scores.item() if _is_class(info) else real_values(scores, info).item() > 0.5))
+            classes.append(int(scores.item() if is_class_number(info) else real_values(scores, info).item() > 0.5))
     if with_nan:
         message = f"{with_nan} samples have a score of NaN, so their class is arbitrary"
         warnings.warn(message, KernletWarning, stacklevel=2)
@@ -58,5 +58,5 @@ def score(labels: Array, predictions: Array) -> Score:
     return Score(classes.tolist(), confusion.tolist())
 
 
-def _is_class(info: TensorInfo) -> bool:
+def is_class_number(info: TensorInfo) -> bool:
     return info.dtype.kind in "iu" and info.scale is None

@@ -65,7 +65,7 @@ def cut(graph: Graph, outputs: Sequence[Tensor]) -> None:
     """Leaves only the nodes and inputs that these outputs need, directly or through a variable."""
     outputs = list(dict.fromkeys(outputs))
     _keep_needed(graph, outputs, set())
-    used = {tensor for node in graph.nodes for tensor in node.inputs}
+    used = {*outputs, *(tensor for node in graph.nodes for tensor in node.inputs)}
     graph.input_names = tuple(
         name for tensor, name in zip(graph.inputs, graph.input_names, strict=False) if tensor in used
     )

@@ -3,8 +3,10 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
+from kernlet.audio.joining import FEATURES, has_state, join
 from kernlet.errors import KernletWarning, ModelError, UnsupportedModelError, UsageError
 from kernlet.files import PathLike, as_path, read_file
 from kernlet.frontends.c_array import is_c_path, read_c_array
@@ -71,8 +73,10 @@ def read_graph(source: Source, options: Options) -> Graph:
         _require_signature(source, options.signature)
     graph = _reader_of(source).read(source.data, source.name, options.signature)
     results = Results(graph)
+    is_streaming = options.frontend is not None and has_state(graph)  # a cut must not change when the model runs
     if options.outputs:
-        cut(graph, [tensor for key in options.outputs for tensor in results.find(key)])
+        features = {FEATURES: graph.inputs[:1]} if options.frontend else {}
+        cut(graph, [tensor for key in options.outputs for tensor in features.get(key) or results.find(key)])
     _set_input_shapes(graph, options.input_shapes)
     _set_scale_product(graph, options.scale_product)
     try:
@@ -80,7 +84,18 @@ def read_graph(source: Source, options: Options) -> Graph:
     except UnsupportedModelError as error:
         error.cut = tuple(map(results.key_of, last_sound_tensors(graph, {each.node for each in error.obstacles})))
         raise
+    if options.frontend:
+        return join(options.frontend, graph, is_streaming, options.run_every, partial(_read_preprocessor, options))
     return graph
+
+
+def _read_preprocessor(options: Options, name: str, data: bytes) -> Graph:
+    own = replace(options, frontend=None, run_every=None, signature=None, outputs=(), input_shapes={})
+    try:
+        return read_graph(Source(name, data), own)
+    except UnsupportedModelError as error:
+        error.cut = ()  # --keep-output cuts the model, and not this
+        raise
 
 
 def signatures_of(source: Source) -> list[Signature]:

@@ -18,6 +18,7 @@ from kernlet.errors import ImageError, UsageError
 from kernlet.files import PathLike, as_path, read_file
 from kernlet.frontends.source import Source
 from kernlet.image.step_map import StepMap
+from kernlet.ir.stream import Stream
 from kernlet.native import lib
 from kernlet.options import Options
 
@@ -37,6 +38,7 @@ class Manifest:
     output_names: tuple[str, ...]
     container_version: int = CONTAINER_VERSION
     payload_version: int = lib.KL_FORMAT_VERSION
+    stream: Stream | None = None
 
 
 @dataclass(frozen=True)

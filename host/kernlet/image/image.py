@@ -11,6 +11,7 @@ from kernlet.image.container import Manifest, pack_container
 from kernlet.image.hexfile import to_intel_hex
 from kernlet.image.step_map import StepMap
 from kernlet.ir.graph import TensorInfo
+from kernlet.ir.stream import Stream
 from kernlet.native import TYPE_IDS, lib, sizeof, unpack
 from kernlet.options import Options
 
@@ -27,6 +28,7 @@ class Image:
     step_map: StepMap = field(repr=False)
     input_names: tuple[str, ...]
     output_names: tuple[str, ...]
+    stream: Stream | None = None  # if it has an audio front end
 
     @property
     def header(self) -> Any:
@@ -88,8 +90,8 @@ class Image:
         """As a .kimg, which every later release opens, or as the bare payload: a .bin, or a .hex for `address`."""
         suffix = as_path(path).suffix.lower()
         if suffix == ".kimg":
-            names = self.input_names, self.output_names
-            manifest = Manifest(self.source.name, self.options, *names, payload_version=self.header.version)
+            names, version = (self.input_names, self.output_names), self.header.version
+            manifest = Manifest(self.source.name, self.options, *names, payload_version=version, stream=self.stream)
             write_file(path, pack_container(manifest, self.source.data, self.payload, self.step_map))
         elif suffix == ".bin":
             write_file(path, self.payload)

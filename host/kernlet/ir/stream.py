@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 HAS_RESULT = "has_result"  # the name of such a graph's last output
 
 
@@ -15,6 +18,11 @@ class Stream:
     frames: int  # that the model takes at once
     every: int  # frames from one result to the next
     padding: str = "none"  # what the features' library puts half a window of around a clip: "zeros" or "reflect"
+
+    def __post_init__(self) -> None:
+        sizes = (self.sample_rate, self.window, self.stride, self.frames, self.every)
+        if not 0 < min(sizes) <= max(sizes) < 1 << 31 or self.padding not in ("none", "zeros", "reflect"):
+            raise ValueError(f"there can be no {self}")
 
     @property
     def first_frame(self) -> int:
@@ -38,6 +46,12 @@ class Stream:
         """How many strides compute every frame that lies wholly in a clip and its padding."""
         spare = samples + 2 * self.margin - self.window
         return spare // self.stride + self.first_frame if spare >= 0 else 0
+
+    def split(self, clip: NDArray[np.int16]) -> NDArray[np.int16]:
+        """[strides, stride]. Zeros fill up the last stride, and no frame covers them."""
+        count = self.strides_in(len(clip))
+        padded = np.pad(clip, self.margin, "reflect" if self.padding == "reflect" and len(clip) else "constant")
+        return np.pad(padded, (0, self.stride))[: count * self.stride].reshape(count, self.stride)
 
     def seconds_at(self, strides: int) -> float:
         """Where in the clip the frame ends that this many strides complete."""

@@ -22,6 +22,16 @@ def row_figures(profile: Profile, row: LayerCost, whole: LayerCost) -> dict[str,
     }
 
 
+def sound_sentences(profile: Profile) -> list[str]:
+    if not (second := profile.second):
+        return []
+    costs = {profile.unit: second.cost} | ({} if second.cycles is None else {"cycles": second.cycles})
+    text = ", ".join(f"{count:,} {unit}" for unit, count in costs.items())
+    if (milliseconds := profile.clock.milliseconds(second.cycles)) is not None:
+        text += f", {milliseconds:,.1f} ms"
+    return [f"The layers are those of a stride on which the model runs. One second of sound takes {text}."]
+
+
 def as_json(profile: Profile) -> dict[str, object]:
     return {
         "model": profile.image.source.name,
@@ -35,7 +45,15 @@ def as_json(profile: Profile) -> dict[str, object]:
         "arena_bytes": profile.image.arena_bytes,
         "stack_bytes": profile.stack_bytes or None,
         "layers": [_layer(profile, row) for row in profile.rows],
+        **_second(profile),
     }
+
+
+def _second(profile: Profile) -> dict[str, object]:
+    if not (second := profile.second):
+        return {}
+    milliseconds = profile.clock.milliseconds(second.cycles)
+    return {"per_second": {"total": second.cost, "cycles": second.cycles, "milliseconds": milliseconds}}
 
 
 def _layer(profile: Profile, row: LayerCost) -> dict[str, object]:

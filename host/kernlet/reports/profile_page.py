@@ -7,7 +7,7 @@ from string import Template
 
 from kernlet.image.image import Image
 from kernlet.image.step_map import Block, StepMap
-from kernlet.reports.profile_figures import row_figures
+from kernlet.reports.profile_figures import row_figures, sound_sentences
 from kernlet.reports.text import printable
 from kernlet.runners.profiling import LayerCost, Profile
 
@@ -31,7 +31,7 @@ def profile_page(profile: Profile) -> str:
         "board": _text(profile.board),
         "where": _text(profile.where),
         "options": f"{image.options.cpu}, optimised for {image.options.optimize}",
-        "caveats": _text(" ".join(profile.caveats())),
+        "caveats": _text(" ".join([*sound_sentences(profile), *profile.caveats()])),
         "totals": "\n".join(
             f"<div><dt>{title}</dt><dd>{_number(totals[heading])}</dd></div>"
             for heading, title in _HEADLINES.items()

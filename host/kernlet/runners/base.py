@@ -1,7 +1,7 @@
 """What the reference, the simulator and a device have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from threading import Lock
 from typing import Any, SupportsIndex
@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from kernlet.errors import ExecutionError, InputError, UsageError
 from kernlet.image.image import Image
-from kernlet.ir.graph import Array, TensorInfo
+from kernlet.ir.graph import Array, TensorInfo, describe
+from kernlet.ir.stream import Stream
 from kernlet.native import describe_status
 from kernlet.runners.inputs import prepare_input
 
@@ -32,9 +33,12 @@ class Outputs(list[Array]):
 
 
 class Runner(ABC):
-    def __init__(self, inputs: tuple[TensorInfo, ...], outputs: tuple[TensorInfo, ...]) -> None:
+    def __init__(
+        self, inputs: tuple[TensorInfo, ...], outputs: tuple[TensorInfo, ...], stream: Stream | None = None
+    ) -> None:
         self.inputs = inputs
         self.outputs = outputs
+        self.stream = stream  # if the model has an audio front end
         self._lock = Lock()
 
     def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> Outputs:
@@ -42,6 +46,21 @@ class Runner(ABC):
         prepared = self.prepare(*arrays, **named)
         with self._lock:
             return Outputs(self._compute(prepared), (info.name for info in self.outputs))
+
+    def listen(self, pcm: ArrayLike) -> Iterator[tuple[float, Outputs]]:
+        """Resets a model that has a front end, and gives it a clip of int16 samples, a stride at a time.
+
+        Yields each result, without `has_result`, after the time in the clip at which its last frame ends.
+        """
+        if not self.stream:
+            raise UsageError("only a model that was compiled with a front end takes sound")
+        if (samples := np.asarray(pcm)).dtype != np.int16 or samples.ndim != 1:
+            raise InputError(f"a clip is one channel of int16 samples, not {describe(samples.dtype, samples.shape)}")
+        self.reset()
+        for count, stride in enumerate(self.stream.split(samples), 1):
+            *arrays, has_result = outputs = self.run(stride)
+            if has_result:
+                yield self.stream.seconds_at(count), Outputs(arrays, outputs.names[:-1])
 
     def prepare(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[Array]:
         """The arrays as `run` would give them to the model."""
@@ -64,7 +83,7 @@ class Machine(Runner):
     """A runner that is the C runtime with its arena. An invocation can be taken in parts, to look inside."""
 
     def __init__(self, image: Image) -> None:
-        super().__init__(image.inputs, image.outputs)
+        super().__init__(image.inputs, image.outputs, image.stream)
         self.image = image
 
     @abstractmethod

@@ -1,8 +1,8 @@
 """What each layer costs on a board."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle, groupby, islice
 
 from kernlet.image.image import Image
 from kernlet.ir.graph import Array
@@ -24,6 +24,14 @@ class LayerCost:
 
 
 @dataclass(frozen=True)
+class Second:
+    """What a second of sound costs."""
+
+    cost: int
+    cycles: int | None
+
+
+@dataclass(frozen=True)
 class Profile:
     image: Image
     board: str
@@ -32,6 +40,7 @@ class Profile:
     rows: list[LayerCost]
     stack_bytes: int
     clock: Clock
+    second: Second | None = None  # behind a front end, where the rows are of a stride on which the model runs
 
     @property
     def total(self) -> int:
@@ -78,15 +87,39 @@ def layer_sizes(image: Image) -> dict[tuple[int, ...], LayerCost]:
 
 def profile(device: Device, sample: Sequence[Array]) -> Profile:
     """Of one invocation."""
+    return _profile(device, sample, warm_run)
+
+
+def profile_stream(device: Device, strides: Iterable[Sequence[Array]]) -> Profile:
+    """Of the first stride that gives a result. The strides from there to the next give the cost of a second."""
+    stream, endless, is_modelled = device.stream, cycle(strides), Clock.of(device).is_modelled
+    assert stream
+    for stride in islice(endless, stream.strides_for(1) - 1):
+        device.run(*stride)
+    found = _profile(device, next(endless), lambda device, stride: device.run(*stride))
+    cost = cycles = 0
+    for stride in islice(endless, stream.every):
+        device.run(*stride)
+        cost += device.last_cycles.instructions if is_modelled else device.last_cost.count
+        cycles += device.last_cycles.total if is_modelled else device.last_cost.count
+    rounds = stream.sample_rate / (stream.stride * stream.every)
+    has_cycles = is_modelled or found.unit == "cycles"
+    return replace(found, second=Second(round(cost * rounds), round(cycles * rounds) if has_cycles else None))
+
+
+def _profile(device: Device, sample: Sequence[Array], run: Callable[[Device, Sequence[Array]], object]) -> Profile:
     rows, clock = layer_sizes(device.image), Clock.of(device)
-    (_model_costs if clock.is_modelled else _count_costs)(device, sample, rows)
+    if clock.is_modelled:
+        run(device, sample)
+        _model_costs(device, rows)
+    else:
+        _count_costs(device, sample, rows)
     link = device.link
     return Profile(device.image, device.name, link.name, link.unit, list(rows.values()), device.stack_bytes, clock)
 
 
-def _model_costs(device: Device, sample: Sequence[Array], rows: Mapping[tuple[int, ...], LayerCost]) -> None:
-    """The model tells the steps of one run apart, so no layer pays for being measured."""
-    warm_run(device, sample)
+def _model_costs(device: Device, rows: Mapping[tuple[int, ...], LayerCost]) -> None:
+    """The model tells the steps of the last run apart, so no layer pays for being measured."""
     by_step = device.link.modelled_cycles() or {}
     for index, step in enumerate(device.image.step_map.steps):
         row = rows[step.layers]

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from kernlet.audio.settings import open_frontend
 from kernlet.errors import ExecutionError
+from kernlet.files import PathLike
 from kernlet.frontends.source import Model, open_source, read_graph, warn_of_unused_signatures
 from kernlet.image.container import container_path, read_container
 from kernlet.image.image import Image
@@ -70,6 +72,8 @@ class Reference(Runner):
         signature: str | None = None,
         scale_product: str | None = None,
         outputs: Sequence[str | int] | None = None,
+        frontend: PathLike | None = None,
+        run_every: int | None = None,
     ) -> None:
         if isinstance(model, Image):
             source, options = model.source, model.options
@@ -85,12 +89,16 @@ class Reference(Runner):
             signature=signature,
             scale_product=scale_product,
             outputs=outputs,
+            frontend=open_frontend(frontend),
+            run_every=run_every,
         )
         if not (isinstance(model, Image) or container_path(model)):
             warn_of_unused_signatures(source, options)
         self.graph = graph = read_graph(source, options)
         super().__init__(
-            describe_interface(graph.inputs, graph.input_names), describe_interface(graph.outputs, graph.output_names)
+            describe_interface(graph.inputs, graph.input_names),
+            describe_interface(graph.outputs, graph.output_names),
+            graph.stream,
         )
         self._interpreter = Interpreter(options.max_iterations)
 

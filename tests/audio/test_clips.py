@@ -1,0 +1,34 @@
+"""Real speech, with the features and scores that TFLM and pymicro-features give. KERNLET_CLIPS names the folder."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kernlet
+from kernlet.data.sounds import SoundOptions, read_sound
+
+FOLDER = Path(os.environ["KERNLET_CLIPS"]) if os.environ.get("KERNLET_CLIPS") else None
+ENTRIES = json.loads((FOLDER / "index.json").read_text()) if FOLDER else []
+
+
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["clip"])
+def test_a_clip_gives_its_features_and_scores(entry, cli):
+    clip, model = FOLDER / entry["clip"], FOLDER / entry["model"]
+    golden = np.load(clip.with_suffix(".npz"))
+    assert cli("run", model, "--frontend", entry["frontend"], "--inputs", clip, "-o", "scores.npy").status == 0
+    np.testing.assert_array_equal(np.load("scores.npy")[:, 0], golden["scores"], strict=True)
+
+    reference, seen = kernlet.Reference(model, frontend=entry["frontend"], outputs=["features"]), []
+    layer = max(at for at, node in enumerate(reference.graph.nodes) if "FilterBankLog" in node.op)
+
+    def observe(at, _, results):
+        seen.extend(results if at == layer else ())
+        return results
+
+    for stride in reference.stream.split(read_sound(clip, 16000, SoundOptions())):
+        taken, _ = reference.run_observed([stride], observe)
+    features = np.array(seen) if entry["frontend"] == "microwakeword" else taken.reshape(-1, 40)
+    np.testing.assert_array_equal(features, golden["features"])
