@@ -1,6 +1,6 @@
 """`kernlet.compile`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from kernlet.audio.settings import open_frontend
 from kernlet.device.boards import Board, choose_target, find_board
@@ -25,6 +25,8 @@ def compile(
     outputs: Sequence[str | int] | None = None,
     frontend: PathLike | None = None,
     run_every: int | None = None,
+    regions: Mapping[str, int] | None = None,
+    separate_state: bool | None = None,
 ) -> Image:
     """Compiles a model file, its bytes or a traced graph. The same model and options give the same payload.
 
@@ -43,6 +45,8 @@ def compile(
         signature=signature,
         scale_product=scale_product,
         outputs=outputs,
+        regions=regions,
+        separate_state=separate_state,
         frontend=open_frontend(frontend),
         run_every=run_every,
     )

@@ -21,11 +21,16 @@ from kernlet.memory.copy_elision import elide_copies
 from kernlet.memory.observation import observe_early
 from kernlet.memory.patch_choice import choose_chains
 from kernlet.memory.placement import Plan, plan_arena
+from kernlet.memory.regions import plan_regions
 from kernlet.memory.state_in_place import keep_state_in_place
 from kernlet.memory.write_through import write_through
 from kernlet.ops.base import Refusal
 from kernlet.options import Options
 from kernlet.passes import run_passes
+
+
+class RegionsTooSmallError(ModelError):
+    """The compiler found no way to fit the buffers into the regions."""
 
 
 def compile_source(source: Source, options: Options) -> Image:
@@ -63,10 +68,25 @@ def _schedule(graph: Graph, options: Options, selector: Selector) -> tuple[Progr
         with_copies = _programs(graph, replace(options, kernels=(*options.kernels, "copy")), selector)
         if not (programs := [each for each in with_copies if all(step.kernel != "copy" for step in each.steps)]):
             raise
-    planned = ((program, plan_arena(program)) for program in map(observe_early, programs))
+    programs, capacities = list(map(observe_early, programs)), [size for _, size in options.regions]
+    planned = [(each, plan) for each in programs if (plan := plan_regions(each, capacities, options.separate_state))]
+    if not planned:
+        raise RegionsTooSmallError(_describe_shortage(graph.name, programs[-1], options))
     program, plan = min(planned, key=lambda pair: pair[1].arena_bytes)
     check_plan(program, plan)
     return program, plan
+
+
+def _describe_shortage(model: str, program: Program, options: Options) -> str:
+    plan = plan_arena(program)
+    buffers = [buffer for buffer in plan.offsets if not (options.separate_state and buffer.is_state)]
+    largest = max(buffers, key=lambda buffer: buffer.size)
+    lines = [
+        f"{model} does not fit the regions {', '.join(f'{name}={size}' for name, size in options.regions)}",
+        f"in one piece, its arena takes {plan.arena_bytes:,} bytes",
+        f'a buffer lies whole in one region, and the largest, "{largest.name}", has {largest.size:,} bytes',
+    ]
+    return "\n  ".join(lines + ["--optimize ram may help"] * (options.optimize == "speed"))
 
 
 def _programs(graph: Graph, options: Options, selector: Selector) -> list[Program]:

@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kernlet import limits
-from kernlet.compiler import compile_source
+from kernlet.compiler import RegionsTooSmallError, compile_source
 from kernlet.errors import ImageError, KernletWarning
 from kernlet.files import PathLike
 from kernlet.frontends.source import Model, Source, open_source, warn_of_unused_signatures
@@ -46,9 +47,10 @@ def as_image(
 
 def _compile_to_fit(source: Source, options: Options, fits: Fits | None) -> Image:
     """If the image does not fit, it is compiled again without spending RAM or flash on speed."""
-    image = compile_source(source, options)
-    if fits is None or fits(image):
-        return image
+    with suppress(RegionsTooSmallError):
+        image = compile_source(source, options)
+        if fits is None or fits(image):
+            return image
     return compile_source(source, replace(options, spends_memory=False))
 
 
@@ -86,5 +88,7 @@ def _check(image: Image, name: str) -> None:
     is_known = image.step_map.stays_within(image.arena_bytes) and set(image.kernels) <= KERNEL_IDS.keys()
     if counts != (header.input_count, header.output_count, header.step_count) or not is_known:
         raise ImageError(f"{name} is damaged: its step map does not describe its payload")
+    if not len(image.options.regions) <= len(image.region_bytes) <= max(len(image.regions), 1):
+        raise ImageError(f"{name} is damaged: its options do not describe its payload's regions")
     if image.stream and list(map(str, image.inputs)) != [f"int16[{image.stream.stride}]"]:
         raise ImageError(f"{name} is damaged: its front end does not describe its payload")

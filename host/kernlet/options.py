@@ -1,6 +1,7 @@
 """Everything beside the model that decides the payload."""
 
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,6 +11,8 @@ from kernlet.targets.cores import DEFAULT_CPU, find_target
 from kernlet.targets.flash import FlashTiming
 
 DEFAULT_MAX_ITERATIONS = 10_000
+MOST_BANKS = 7  # a payload has room for one more region, which a separate state takes
+STATE_REGION = "state"
 SCALE_PRODUCTS = ("float32", "float64")
 
 InputShapes = Mapping[Any, Sequence[int]]
@@ -37,10 +40,13 @@ class Options:
     outputs: tuple[str, ...] = ()  # where the graph is cut, as frontends/cutting.py names tensors
     frontend: Frontend | None = None
     run_every: int | None = None  # frames from one run of the model to the next, behind a front end
+    regions: tuple[tuple[str, int], ...] = ()  # the name and size of each RAM bank, the fastest first
+    separate_state: bool = False
     spends_memory: bool = True  # whether a faster kernel may take more RAM or flash; False if the model would not fit
 
     def __post_init__(self) -> None:
         find_target(self.cpu)
+        _check_regions(self.regions)
         if self.optimize not in ("speed", "ram"):
             raise UsageError(f"optimize must be 'speed' or 'ram', not {self.optimize!r}")
         if self.scale_product not in SCALE_PRODUCTS:
@@ -56,6 +62,20 @@ class Options:
     def flash_timing(self) -> FlashTiming:
         """The timing that the cost model uses."""
         return self.flash or find_target(self.cpu).flash
+
+
+def _check_regions(regions: Sequence[tuple[str, int]]) -> None:
+    if len(regions) > MOST_BANKS:
+        raise UsageError(f"there can be up to {MOST_BANKS} regions, not {len(regions)}")
+    taken = {STATE_REGION: "--separate-state"}
+    for name, size in regions:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,30}", name):
+            raise UsageError(f"a region's name goes into C: use a letter, then letters, digits and _, unlike {name!r}")
+        if name.lower() in taken:
+            raise UsageError(f"a region cannot be named {name}: that is taken by {taken[name.lower()]}")
+        if size <= 0:
+            raise UsageError(f"the region {name} must have some bytes, not {size}")
+        taken[name.lower()] = f"the region {name}"
 
 
 def make_options(base: Options, **chosen: Any) -> Options:
@@ -88,6 +108,16 @@ def _tensors(values: Iterable[Any]) -> tuple[str, ...]:
     return tuple(str(value if isinstance(value, str) else operator.index(value)) for value in values)
 
 
+def _regions(sizes: Mapping[str, int]) -> tuple[tuple[str, int], ...]:
+    return tuple((_name(name), operator.index(size)) for name, size in sizes.items())
+
+
+def _flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise TypeError
+    return value
+
+
 def _shapes(shapes: InputShapes) -> dict[str, tuple[int, ...]]:
     return {str(key): tuple(map(operator.index, shape)) for key, shape in shapes.items()}
 
@@ -103,5 +133,7 @@ _ARGUMENTS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "outputs": (_tensors, "is a list of names or layer numbers"),
     "frontend": (lambda frontend: frontend, "has been opened"),
     "run_every": (operator.index, "is an integer"),
+    "regions": (_regions, "maps names to sizes in bytes"),
+    "separate_state": (_flag, "is True or False"),
     "kernels": (_names, "is a list of names"),
 }

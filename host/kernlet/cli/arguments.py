@@ -1,7 +1,7 @@
 """The arguments that several commands take, and the image that they describe."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -97,6 +97,15 @@ RunEvery = Annotated[
         "--run-every", metavar="FRAMES", help="How often a model without state runs, behind --frontend. [default: 1]"
     ),
 ]
+Regions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--region", metavar="NAME=BYTES", help="A RAM bank to spread the arena over, the fastest first. Repeatable."
+    ),
+]
+SeparateState = Annotated[
+    bool, typer.Option("--separate-state", help="Keep the state apart, so that models can share the rest of the arena.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
@@ -107,6 +116,8 @@ def compile_options(
     signature: SignatureKey = None,
     scale_product: ScaleProduct = None,
     kept_outputs: KeptOutputs = None,
+    regions: Regions = None,
+    separate_state: SeparateState = False,
     frontend: FrontendName = None,
     run_every: RunEvery = None,
 ) -> dict[str, Any]:
@@ -119,6 +130,8 @@ def compile_options(
         "signature": signature,
         "scale_product": scale_product,
         "outputs": kept_outputs or None,
+        "regions": _parse_regions(regions) if regions else None,
+        "separate_state": separate_state or None,
         "frontend": open_frontend(frontend),
         "run_every": run_every,
     }
@@ -146,7 +159,13 @@ def open_image(model: Path | Source | Image, chosen: dict[str, Any], board: str 
 
 
 def summary(image: Image) -> str:
-    return f"for {image.options.cpu}: payload {len(image.payload):,} bytes, arena {image.arena_bytes:,} bytes"
+    regions = describe_regions(image.regions)
+    return f"for {image.options.cpu}: payload {len(image.payload):,} bytes, arena {image.arena_bytes:,} bytes{regions}"
+
+
+def describe_regions(regions: Mapping[str, int]) -> str:
+    """What follows the size of an arena that is divided."""
+    return f" ({', '.join(f'{name} {size:,}' for name, size in regions.items())})" if regions else ""
 
 
 def require_board(board: object, port: str | None, emulator: str | None) -> None:
@@ -161,6 +180,24 @@ def check_report(option: str, report: Path | None, inputs: Sequence[Path]) -> No
     if report and report.suffix.lower() in (".tflite", ".circle", ".pb", ".kimg", *C_SUFFIXES):
         raise UsageError(f"{option} takes the file to write, and {report} is named as a model")
     spare_inputs(report, inputs)
+
+
+def parse_size(option: str, text: str) -> int:
+    if not (match := re.fullmatch(r"([0-9]{1,12}) ?(?:([km])i?)?b?", text.strip().lower().replace("_", ""))):
+        raise UsageError(f"{option} takes bytes, or K or M of 1024 each, such as 90000 or 88K, not {text!r}")
+    return int(match[1]) << {None: 0, "k": 10, "m": 20}[match[2]]
+
+
+def _parse_regions(texts: Sequence[str]) -> dict[str, int]:
+    regions: dict[str, int] = {}
+    for text in texts:
+        name, has_name, size = (part.strip() for part in text.partition("="))
+        if not has_name:
+            raise UsageError(f"--region takes a name and a size, such as dtcm=64K, not {text!r}")
+        if name in regions:
+            raise UsageError(f"--region names {name} twice")
+        regions[name] = parse_size("--region", size)
+    return regions
 
 
 def _parse_shape(text: str, position: int) -> tuple[str, Shape]:

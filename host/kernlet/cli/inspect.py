@@ -60,6 +60,7 @@ def _facts(image: Image) -> dict[str, Any]:
         "scale_product": image.options.scale_product,
         "payload_bytes": len(image.payload),
         "arena_bytes": image.arena_bytes,
+        "regions": image.regions,
         "macs": sum(step.macs for step in image.step_map.steps),
         "inputs": list(map(_tensor_facts, image.inputs)),
         "outputs": list(map(_tensor_facts, image.outputs)),
@@ -116,7 +117,8 @@ def _print_facts(facts: dict[str, Any]) -> None:
     print_line(
         f"\nflash  {facts['payload_bytes']:,} bytes of payload, beside the code of {len(facts['kernels'])} kernels"
     )
-    print_line(f"RAM    {facts['arena_bytes']:,} bytes of arena, beside the stack")
+    regions = given.describe_regions(facts["regions"])
+    print_line(f"RAM    {facts['arena_bytes']:,} bytes of arena{regions}, beside the stack")
     print_line(f"work   {facts['macs']:,} multiply-accumulates")
     for wanted, label in ((True, "fits   "), (False, "not    ")):
         if names := [name for name, fits in facts["boards"].items() if fits == wanted]:

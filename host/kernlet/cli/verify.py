@@ -106,11 +106,7 @@ def verify_command(
 
 
 def _size(option: str, text: str | None) -> int | None:
-    if text is None:
-        return None
-    if not (match := re.fullmatch(r"([0-9]{1,12}) ?(?:([km])i?)?b?", text.strip().lower().replace("_", ""))):
-        raise UsageError(f"{option} takes bytes, or K or M of 1024 each, such as 90000 or 88K, not {text!r}")
-    return int(match[1]) << {None: 0, "k": 10, "m": 20}[match[2]]
+    return None if text is None else given.parse_size(option, text)
 
 
 def _milliseconds(text: str | None) -> float | None:

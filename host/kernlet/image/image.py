@@ -13,7 +13,7 @@ from kernlet.image.step_map import StepMap
 from kernlet.ir.graph import TensorInfo
 from kernlet.ir.stream import Stream
 from kernlet.native import TYPE_IDS, lib, sizeof, unpack
-from kernlet.options import Options
+from kernlet.options import STATE_REGION, Options
 
 _DTYPES = {number: dtype for dtype, number in TYPE_IDS.items()}
 
@@ -51,6 +51,14 @@ class Image:
             return (self.arena_bytes,)
         layout = self._layout()
         return tuple(layout.region_bytes)[: layout.region_count]
+
+    @property
+    def regions(self) -> dict[str, int]:
+        """The bytes that it takes in each region that the options asked for. Empty if they asked for none."""
+        names = [name for name, _ in self.options.regions]
+        if self.options.separate_state:
+            names = [*(names or ["scratch"]), STATE_REGION]
+        return dict(zip(names, (*self.region_bytes, 0), strict=False))  # a model without state needs no region for it
 
     @cached_property
     def load_steps(self) -> int:

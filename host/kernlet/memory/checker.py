@@ -5,7 +5,7 @@ It shares no reasoning with the planner: it walks the steps, and tracks which bu
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import accumulate, combinations
 
 import numpy as np
 
@@ -21,6 +21,8 @@ def check_plan(program: Program, plan: Plan) -> None:
     for buffer, offset in plan.offsets.items():
         if offset % buffer.alignment or not 0 <= offset <= plan.arena_bytes - buffer.size:
             raise UnsoundPlanError(f"{buffer.name} is misplaced at {offset}")
+        if any(offset < edge < offset + buffer.size for edge in accumulate(plan.region_bytes)):
+            raise UnsoundPlanError(f"{buffer.name} reaches from one region into the next")
     for time, step in enumerate(program.steps):
         _check_within_step(step, plan, time)
     walk = _Walk(program, plan)

@@ -28,14 +28,20 @@ class Plan:
 
 def plan_arena(program: Program) -> Plan:
     ranges = find_live_ranges(program)
+    offsets = place(program, ranges)
+    return Plan(offsets, extent(offsets), ranges)
+
+
+def place(program: Program, ranges: list[LiveRange]) -> Offsets:
+    """Packs the buffers of these ranges as tightly as it can."""
     step_conflicts = find_step_conflicts(program, ranges)
     by_birth = _order(ranges, lambda live: -live.buffer.size)
     orders = (by_birth[::-1], by_birth, sorted(by_birth, key=lambda buffer: buffer.size)[::-1])
-    best = min((_place_greedily(order, ranges, step_conflicts) for order in orders), key=_extent)
+    best = min((place_greedily(order, ranges, step_conflicts) for order in orders), key=extent)
     # The search looks at each pair from both sides, and needs a beam of two at least.
     if conflicts := find_all_conflicts(ranges, step_conflicts, _SEARCH_EFFORT // 4):
         best = _shrink(best, ranges, conflicts)
-    return Plan(best, _extent(best), ranges)
+    return best
 
 
 def _shrink(best: Offsets, ranges: list[LiveRange], conflicts: Conflicts) -> Offsets:
@@ -45,7 +51,7 @@ def _shrink(best: Offsets, ranges: list[LiveRange], conflicts: Conflicts) -> Off
     too_small = _lower_bound(ranges) - 1
     best = _bisect(best, too_small, orders, conflicts, width)
     # Going backwards leaves room for the leads of later steps. It seldom helps, so one attempt decides.
-    backwards, size = orders[0][::-1], _extent(best) - 2 * WORD
+    backwards, size = orders[0][::-1], extent(best) - 2 * WORD
     if size > too_small and (found := _place_within(size, backwards, conflicts, width)):
         return _bisect(found, too_small, [backwards], conflicts, width)
     return best
@@ -54,9 +60,9 @@ def _shrink(best: Offsets, ranges: list[LiveRange], conflicts: Conflicts) -> Off
 def _bisect(best: Offsets, too_small: int, orders: Sequence[list[Buffer]], conflicts: Conflicts, width: int) -> Offsets:
     """A binary search for the smallest arena in which the beam search finds a placement."""
     for _ in range(_ATTEMPTS):
-        if _extent(best) - too_small <= 2 * WORD:
+        if extent(best) - too_small <= 2 * WORD:
             break
-        size = (too_small + _extent(best)) // 2
+        size = (too_small + extent(best)) // 2
         if found := next(filter(None, (_place_within(size, order, conflicts, width) for order in orders)), None):
             best = found
         else:
@@ -69,7 +75,7 @@ def _order(ranges: list[LiveRange], tie_break: Callable[[LiveRange], int]) -> li
     return list(dict.fromkeys(live.buffer for live in sorted(ranges, key=lambda live: (live.first, tie_break(live)))))
 
 
-def _extent(offsets: Offsets) -> int:
+def extent(offsets: Offsets) -> int:
     return max((offset + buffer.size for buffer, offset in offsets.items()), default=0)
 
 
@@ -103,8 +109,10 @@ def _gaps(buffer: Buffer, forbidden: list[Interval], size: int) -> Iterator[tupl
         lowest = max(lowest, high + -high % buffer.alignment)
 
 
-def _place_greedily(order: Iterable[Buffer], ranges: list[LiveRange], step_conflicts: Conflicts) -> Offsets:
-    """First fit: each buffer in turn takes the lowest offset that is free."""
+def place_greedily(
+    order: Iterable[Buffer], ranges: list[LiveRange], step_conflicts: Conflicts, size: int = _UNLIMITED
+) -> Offsets:
+    """First fit: each buffer in turn takes the lowest offset that is free. One that would pass `size` is left out."""
     ranges_of: dict[Buffer, list[LiveRange]] = defaultdict(list)
     for live in ranges:
         ranges_of[live.buffer].append(live)
@@ -115,7 +123,9 @@ def _place_greedily(order: Iterable[Buffer], ranges: list[LiveRange], step_confl
         for live in ranges_of[buffer]:
             taken = occupancy.taken(live.first, live.intact_until)
             forbidden += ((start - live.stop, stop - live.start) for start, stop in taken)
-        offsets[buffer] = offset = next(_gaps(buffer, forbidden, _UNLIMITED))[0]
+        if (gap := next(_gaps(buffer, forbidden, size), None)) is None:
+            continue
+        offsets[buffer] = offset = gap[0]
         for live in ranges_of[buffer]:
             # With the padding after it, a buffer forms one span with its neighbour.
             padding = -buffer.size % WORD if live.stop == buffer.size else 0
