@@ -18,6 +18,7 @@ _TEXT = """\
 <!-- `make docs` writes this page with tools/operator_table.py. Do not edit it. -->
 
 kernlet has the {count} operators below, under their names in the TFLite and Circle schemas.
+It also reads [STABLEHLO_COMPOSITE](models.md#composites) and [TFLM_DECODE](models.md#compressed-weights).
 `kernlet inspect MODEL` lists everything in a model that it cannot compile.
 [Numerics](numerics.md) says how the results relate to other runtimes'.
 

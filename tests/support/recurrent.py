@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from kernlet.frontends.tflite.schema import table
 from kernlet.ir.graph import Tensor
-from support.models import ModelBuilder, quantization
+from support.models import ModelBuilder, edited, quantization
 
 LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 
@@ -42,6 +43,39 @@ def lstm_model(kind, shape, units, cell_power=-12, gain=1.0, seed=0, **options):
     operands = [x, *direct, *recurrent, None, None, None, *biases, None, None, hidden, cell, None, None, None, None]
     model.add(LSTM, operands, like=hidden, **{"fused_activation_function": "TANH", **options})
     return model.finish()
+
+
+def lstm_variant(kind, shape, units, coupled=False, peepholes=False, width=None, has_bias=True, seed=0, **options):
+    """As a TFLite file. `width` is that of a projection, and `has_bias` is about that too."""
+    graph, model = lstm_model(kind, shape, units, seed=seed), ModelBuilder(seed + 1)
+    (node,) = graph.nodes
+    unprojected = quantization(1.05 / 127, 3) if width else node.output.quantization
+    operands, is_float, weight_type = node.operands, kind in ("float32", "hybrid"), node.operands[1].dtype.name
+    node.options.update(options)
+    if node.options.get("time_major"):
+        operands[18].shape = operands[19].shape = (shape[1], units)
+    if peepholes:
+        operands[9:12] = [weights(model, (units,), weight_type if is_float else "int16", 1.0) for _ in range(3)]
+    if width:
+        operands[5:9] = [weights(model, (units, width), weight_type, 1 / width**0.5) for _ in range(4)]
+        operands[16] = weights(model, (width, units), weight_type, 2 / units**0.5)
+        step = unprojected.scales[0] * operands[16].scale
+        bias = model.random(width, limit=0.2) if is_float else model.random(width, "int32", int(0.2 / step), scale=step)
+        operands[17] = bias if has_bias else None
+        operands[18].shape, node.output.shape = (operands[18].shape[0], width), (*shape[:2], width)
+    if coupled:
+        operands[1] = operands[5] = operands[9] = operands[12] = None
+
+    def add_intermediates(stored):
+        (subgraph,) = stored.subgraphs
+        subgraph.operators[0].intermediates = [len(subgraph.tensors) + index for index in range(5)]
+        for _ in range(5):
+            subgraph.tensors.append(tensor := table("Tensor")())
+            tensor.type, tensor.shape = subgraph.tensors[0].type, [0]
+            tensor.quantization = table("QuantizationParameters")()
+            tensor.quantization.scale, tensor.quantization.zeroPoint = unprojected.scales, unprojected.zero_points
+
+    return edited(graph, (lambda stored: None) if is_float else add_intermediates)
 
 
 def svdf_model(kind, batches, depth, units, rank, memory, has_bias=True, activation="RELU", seed=0):

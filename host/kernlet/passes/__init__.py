@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from kernlet.ir.graph import Graph
 from kernlet.passes.cancel_transposes import cancel_transposes
+from kernlet.passes.detect_quantized import detect_quantized
 from kernlet.passes.fold_affine import fold_affine
 from kernlet.passes.fold_constants import fold_constants
 from kernlet.passes.fold_dense_transposes import fold_dense_transposes
@@ -21,6 +22,7 @@ from kernlet.passes.reshape_idle_transposes import reshape_idle_transposes
 
 PASSES: tuple[Callable[[Graph], None], ...] = (
     keep_weights_packed,
+    detect_quantized,
     fold_constants,
     join_transposes,
     cancel_transposes,

@@ -93,10 +93,14 @@ ROW = Tensor.constant("row", np.ones(3, "float32"))
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (operand(10, ROW), "kernlet has no LSTM with peephole connections"),
-        (operand(16, ROW), "kernlet has no LSTM with a projection"),
+        (
+            operand(10, ROW),
+            "it must have peephole weights for each of its input, forget and output gates, or for none",
+        ),
+        (operand(16, ROW), "the projection weights must be of rank 2, not float32[3]"),
+        (operand(17, ROW), "it has a projection bias, but no projection weights"),
         (operand(21, ROW), "kernlet has no LSTM with layer normalisation"),
-        (operand(1, None), "kernlet has no LSTM with coupled input and forget gates (CIFG)"),
+        (operand(1, None), "its input gate has only some of its two weights and its bias"),
         (
             lambda node: node.options.update(diagonal_recurrent_tensors=True),
             "kernlet has no LSTM with diagonal recurrent weights",

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,22 @@ from circle_schema import circle
 from kernlet import limits
 from kernlet.errors import ModelError
 from kernlet.frontends.signatures import Signature
-from kernlet.frontends.tflite import schema
+from kernlet.frontends.tflite import compression, schema
 from kernlet.frontends.tflite.advice import custom_operator_advice
+from kernlet.frontends.tflite.composites import BODY, COMPOSITE, inline_composites
 from kernlet.frontends.tflite.custom_options import read_custom_options
 from kernlet.frontends.tflite.repairs import repair
 from kernlet.frontends.tflite.repairs.stored_weights import settle_weights
 from kernlet.frontends.tflite.schema import vector
-from kernlet.frontends.tflite.tensors import read_tensor, text
-from kernlet.ir.graph import Graph, Node, Tensor
+from kernlet.frontends.tflite.tensors import buffer_contents, read_tensor, text
+from kernlet.ir.graph import Array, Graph, Node, Tensor
 from kernlet.ops.base import OPERATORS, custom, custom_code
+from kernlet.ops.recurrent.lstm import UNPROJECTED
 
 # How the bindings report an offset or a length that points outside the file.
 _OUT_OF_BOUNDS = (struct.error, IndexError, ValueError, TypeError, OverflowError)
 _NEWER_SLOTS = 8  # how far past a table's known fields to look for others
+_LSTM_INTERMEDIATES = 5
 
 
 def is_flatbuffer(file: bytes, name: str) -> bool:
@@ -66,6 +70,7 @@ class _Reader:
             "operators": limits.OPERATORS,
             "tensors": limits.TENSORS,
             "signatures": limits.TENSORS,
+            "entries of metadata": limits.TENSORS,
             "operands": 4 * limits.TENSORS,
             "bytes of constants": limits.PAYLOAD_BYTES,
             "bytes of custom options": 1 << 20,
@@ -110,16 +115,34 @@ class _Reader:
             raise ModelError(f"its subgraphs nest deeper than the limit of {limits.SUBGRAPH_DEPTH}")
         stored = self._model.Subgraphs(index)
         operator_count = self._spend("operators", stored.OperatorsLength())
-        tensors = [self._tensor(stored.Tensors(at)) for at in range(self._spend("tensors", stored.TensorsLength()))]
+        listed = compression.listed_tensors(self._compression, index, partial(self._spend, "entries of metadata"))
+        tensor_count = self._spend("tensors", stored.TensorsLength())
+        tensors = [self._tensor(stored.Tensors(at), listed.get(at)) for at in range(tensor_count)]
         nodes = [self._node(stored.Operators(at), tensors, depth) for at in range(operator_count)]
         inputs, outputs = (self._tensors(stored, field, tensors) for field in ("Inputs", "Outputs"))
         graph = Graph(text(stored.Name()), nodes, inputs, outputs)
         _check_order(graph)
+        inline_composites(graph)
+        compression.expand_decoded(graph, partial(self._spend, "bytes of constants"))
         settle_weights(graph)
         return graph, tensors
 
-    def _tensor(self, stored: Any) -> Tensor:
-        tensor = read_tensor(stored, self._model, self._file, self._file[4:8])
+    @cached_property
+    def _compression(self) -> bytes:
+        """The metadata that lists compressed tensors. It is empty in most files."""
+        for entry in map(self._model.Metadata, range(self._spend("entries of metadata", self._model.MetadataLength()))):
+            if entry.Name() == compression.METADATA_NAME:
+                return buffer_contents(entry.Buffer(), self._model, self._file).tobytes()
+        return b""
+
+    def _expand(self, listed: compression.Listed, packed: Array, tensor: Tensor) -> Array:
+        values = buffer_contents(listed.value_buffer, self._model, self._file)
+        self._spend("bytes of constants", len(packed) + len(values))
+        return compression.expand_listed(packed, values, listed.bits, tensor)
+
+    def _tensor(self, stored: Any, listed: compression.Listed | None) -> Tensor:
+        expand = partial(self._expand, listed) if listed else None
+        tensor = read_tensor(stored, self._model, self._file, self._file[4:8], expand)
         self._spend("bytes of constants", 0 if tensor.data is None else tensor.nbytes)
         return tensor
 
@@ -139,9 +162,12 @@ class _Reader:
     def _node(self, stored: Any, tensors: list[Tensor], depth: int) -> Node:
         op = self._operator_name(stored.OpcodeIndex())
         node = Node(op, self._operands(stored, "Inputs", tensors), self._tensors(stored, "Outputs", tensors))
-        if (code := custom_code(op)) is None:
+        if op == COMPOSITE:
+            self._read_body(stored, node, depth)
+        elif (code := custom_code(op)) is None:
             if op in OPERATORS:
                 self._read_options(stored, node, depth)
+                _read_intermediates(stored, node, tensors)
         elif op in OPERATORS:
             options = vector(stored, "CustomOptions")
             self._spend("bytes of custom options", len(options))
@@ -178,6 +204,13 @@ class _Reader:
             if position.Offset(4 + 2 * slot):  # a vtable has two sizes, and then an entry for each field
                 node.defect = f"it sets field {slot} of {name}, which is newer than the schema that kernlet knows"
 
+    def _read_body(self, stored: Any, node: Node, depth: int) -> None:
+        name, position = "StableHLOCompositeOptions", stored.BuiltinOptions2()
+        if position and stored.BuiltinOptions2Type() == getattr(circle.BuiltinOptions2.BuiltinOptions2, name):
+            options = getattr(getattr(circle, name), name)()
+            options.Init(position.Bytes, position.Pos)
+            node.options[BODY] = self._subgraph(options.DecompositionSubgraphIndex(), depth + 1)[0]
+
     def _option_value(self, key: str, value: Any, depth: int) -> Any:
         if key in schema.ENUMERATED_OPTIONS:
             return schema.ENUMERATED_OPTIONS[key].get(value, str(value))
@@ -204,6 +237,14 @@ class _Reader:
     def _names(self, signature: Any, field: str, interface: list[Tensor], tensors: list[Tensor]) -> tuple[str, ...]:
         names = {tensors[index]: name for index, name in self._entries(signature, field).items()}
         return tuple(names.get(tensor, tensor.name) for tensor in interface)
+
+
+def _read_intermediates(stored: Any, node: Node, tensors: list[Tensor]) -> None:
+    """They have no values, and only hold scales for the inside of an LSTM."""
+    if UNPROJECTED in OPERATORS[node.op].options and stored.IntermediatesLength() == _LSTM_INTERMEDIATES:
+        last = tensors[stored.Intermediates(_LSTM_INTERMEDIATES - 1)]
+        if last.quantization and not last.has_channel_scales:
+            node.options[UNPROJECTED.name] = last.quantization
 
 
 def _mark_unknown_axes(tensor: Tensor, signature: list[int]) -> None:

@@ -1,5 +1,6 @@
 """Reads one tensor of a TFLite or Circle file."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from kernlet.ir.graph import Array, Quantization, Tensor
 
 _LONGEST_NAME = 200
 
+Expand = Callable[[Array, Tensor], Array]  # from the bytes of a compressed constant to its values
+
 
 def text(stored: bytes | None) -> str:
     """Names are only ever shown, so a long one keeps its end, which tells layers apart."""
@@ -19,19 +22,21 @@ def text(stored: bytes | None) -> str:
     return ("..." if len(name) > _LONGEST_NAME else "") + name[-_LONGEST_NAME:].decode(errors="replace")
 
 
-def read_tensor(stored: Any, model: Any, file: bytes, identifier: bytes) -> Tensor:
+def read_tensor(stored: Any, model: Any, file: bytes, identifier: bytes, expand: Expand | None = None) -> Tensor:
     name, shape = text(stored.Name()), vector(stored, "Shape")
     if len(shape) > limits.RANK:
         raise ModelError(f'"{name}" has rank {len(shape)}, past the limit of {limits.RANK}')
     type_name = TYPE_NAMES[identifier].get(stored.Type(), str(stored.Type()))
     tensor = Tensor(name, DTYPES.get(type_name, np.dtype("uint8")), tuple(shape.tolist()))
     tensor.is_variable, tensor.is_4bit = bool(stored.IsVariable()), type_name in ("INT4", "UINT4")
-    contents = _contents(stored.Buffer(), model, file)
+    contents = buffer_contents(stored.Buffer(), model, file)
     if type_name not in DTYPES:
         tensor.foreign_type = type_name.lower()
         tensor.defect = f"is of type {tensor.foreign_type}, which kernlet does not have"
     elif stored.CompressionType():  # TFLite keeps its external buffer in this slot
         tensor.defect = "is compressed" if identifier == CIRCLE else "has its data in another file"
+    elif expand:
+        tensor.data = contents  # until its scales are known, which say how many tables it has
     elif stored.Sparsity() and not tensor.is_variable:
         tensor.data = _sparse_values(contents, tensor, stored.Sparsity())
     elif len(contents) and not tensor.is_variable:
@@ -40,10 +45,12 @@ def read_tensor(stored: Any, model: Any, file: bytes, identifier: bytes) -> Tens
         tensor.defect = "has 4 bits, which only constants may"
     if (parameters := stored.Quantization()) and tensor.dtype.kind in "iu" and not tensor.defect:
         _read_quantization(parameters, tensor)
+    if expand:
+        tensor.data = expand(contents, tensor)
     return tensor
 
 
-def _contents(index: int, model: Any, file: bytes) -> Array:
+def buffer_contents(index: int, model: Any, file: bytes) -> Array:
     if index >= model.BuffersLength():
         if index == 0:
             return np.zeros(0, np.uint8)

@@ -33,11 +33,11 @@ def _matrices(layer: Lstm, units: slice = slice(None)) -> Iterator[tuple[Array, 
     yield recurrent, -layer.hidden.zero_point * recurrent.sum(axis=1)
 
 
-@only("int8 with constant weights, whose factors and sums are in its range")
+@only("a plain int8 layer with constant weights, whose factors and sums are in its range")
 def _suits_the_kernel(node: Node) -> bool:
     layer = Lstm.of(node)
     parameters = (*layer.input_weights, *layer.recurrent_weights, *layer.biases)
-    if layer.sequence.dtype != np.int8 or any(tensor.data is None for tensor in parameters):
+    if layer.sequence.dtype != np.int8 or not layer.is_plain or any(tensor.data is None for tensor in parameters):
         return False
     to_hidden = product_factor(layer.hidden)
     gates = (

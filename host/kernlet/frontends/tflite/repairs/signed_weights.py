@@ -14,7 +14,7 @@ _WEIGHT_POSITIONS = {
     "EMBEDDING_LOOKUP": (1,),
     "FULLY_CONNECTED": (1,),
     "SVDF": (1, 2),
-    "UNIDIRECTIONAL_SEQUENCE_LSTM": tuple(range(1, 9)),
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": (*range(1, 12), 16),
 }
 _INT8 = np.dtype(np.int8)
 

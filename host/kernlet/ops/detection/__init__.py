@@ -1,0 +1,1 @@
+"""The last layers of a detector, which choose among its boxes."""
