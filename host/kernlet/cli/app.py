@@ -18,6 +18,7 @@ from kernlet.cli.groups import with_groups
 from kernlet.cli.inspect import inspect_command
 from kernlet.cli.profile import profile_command
 from kernlet.cli.run import run_command
+from kernlet.cli.uf2 import uf2_command
 from kernlet.cli.verify import verify_command
 
 app = typer.Typer(
@@ -35,6 +36,7 @@ COMMANDS = (
     export_command,
     build_command,
     flash_command,
+    uf2_command,
     boards_command,
 )
 for _command in COMMANDS:
