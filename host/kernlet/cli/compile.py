@@ -20,6 +20,7 @@ from kernlet.errors import UsageError
 from kernlet.files import spare_inputs
 from kernlet.image.container import container_path
 from kernlet.image.export import export
+from kernlet.image.formats import FORMATS
 from kernlet.image.image import Image
 
 
@@ -48,17 +49,24 @@ def compile_command(
 def export_command(
     *,
     model: ModelPath,
-    output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write, or a .zip for Arduino.")],
     name: Annotated[str, typer.Option(help="The prefix of the C functions and macros.")] = "model",
+    layout: Annotated[
+        str,
+        typer.Option(
+            "--format", metavar="|".join(FORMATS), help="The build system.", autocompletion=lambda: list(FORMATS)
+        ),
+    ] = "cmake",
     agent: Annotated[bool, typer.Option("--agent", help="Add the agent and the flash slots.")] = False,
     cpu: CpuName = None,
     board: BoardName = None,
     compiling: Compiling,
 ) -> None:
     """Write a self-contained folder of C, for your own firmware."""
+    spare_inputs(output, [model])
     chosen = chosen_options(compiling, cpu, board)
     image = open_image(model, chosen)
-    export(image, output, name, agent=agent)
+    export(image, output, name, agent=agent, format=layout)
     print_line(f"wrote {output} {summary(image)}")
 
 

@@ -7,31 +7,41 @@ from kernlet import limits
 from kernlet.errors import FileError, UsageError
 from kernlet.files import PathLike, as_path, read_file, reading, write_files
 from kernlet.image.export_files import export_files
-from kernlet.image.export_folder import needs_format_2, remove_files, retired_files, sources_in_use
+from kernlet.image.export_folder import models_in, needs_format_2, remove_files, retired_files, sources_in_use
 from kernlet.image.export_options import ExportOptions
-from kernlet.image.formats import cmake
+from kernlet.image.export_zip import export_zip
+from kernlet.image.formats import find_format
 from kernlet.image.formats.base import Format
 from kernlet.image.image import Image
 from kernlet.image.parts import format_2
 
 
-def export(image: Image, folder: PathLike, name: str, *, agent: bool = False) -> list[Path]:
+def export(image: Image, folder: PathLike, name: str, *, agent: bool = False, format: str = "cmake") -> list[Path]:
     """Several models may be exported into one folder, where they share the runtime's files.
 
     With `agent`, the folder also has the agent and the flash slots, and the kernels have the checks that those need.
     If the folder has an older runtime, that is replaced for all of its models.
+
+    The `format` "arduino" or "zephyr" makes the folder a library or a module of one model. An Arduino library always
+    has the agent, and is written as a zip if `folder` ends in .zip. Returns the files written.
     """
     if not isinstance(image, Image):
         raise UsageError(f"export takes an image from kernlet.compile or kernlet.load, not {type(image).__name__}")
+    layout, folder = find_format(format), as_path(folder)
     options = ExportOptions(
         name=name,
-        agent=agent,
+        agent=agent or layout.needs_agent,
     )
-    return _write_folder(image, options, cmake.FORMAT, as_path(folder))
+    if layout.installs_from_zip and folder.suffix.lower() == ".zip":
+        write_files({folder: export_zip(image, options, layout)})
+        return [folder]
+    return _write_folder(image, options, layout, folder)
 
 
 def _write_folder(image: Image, options: ExportOptions, layout: Format, folder: Path) -> list[Path]:
     sources = folder / layout.source_folder
+    if layout.holds_one_model and (others := sorted(models_in(sources) - {options.name})):
+        raise FileError(f"{folder} already holds the model {others[0]}: export each model into a folder of its own")
     retired = retired_files(sources)
     in_use = sources_in_use(sources, replaced=f"{options.name}.c")
     contents = {sources / path.name: path.read_bytes() for path in in_use}

@@ -38,6 +38,12 @@ def needs_format_2(folder: Path, replaced: str) -> bool:
     return any(format_2.GUARD.encode() in _start_of(path).replace(b"\r\n", b"\n") for path in models)
 
 
+def models_in(folder: Path) -> set[str]:
+    """The names that they were exported with."""
+    headers = (path for path in _files_in(folder) if path.suffix == ".h")
+    return {path.stem for path in headers if f"#define {path.stem}_KERNLET_MODEL_H".encode() in _start_of(path)}
+
+
 def retired_files(folder: Path) -> list[Path]:
     """The files that a release exported under names that are no longer used. Refuses if any has been edited."""
     digests = released_digests()
