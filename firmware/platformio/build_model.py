@@ -34,7 +34,8 @@ def _cpu(program: str, facts: list[str]) -> str:
 def _program(env: Any) -> str:
     wanted = env.GetProjectOption("custom_kernlet_program", "kernlet")
     folders = (None, Path(env.subst("$PYTHONEXE")).parent)
-    found = (shutil.which(name, path=path) for name in (Path(env["PROJECT_DIR"], wanted), wanted) for path in folders)
+    names = (str(Path(env["PROJECT_DIR"], wanted)), wanted)  # before Python 3.12, Windows finds no Path
+    found = (shutil.which(name, path=path) for name in names for path in folders)
     return next(filter(None, found), None) or _fail(
         f"cannot find `{wanted}`: install kernlet with pip, or give its path as custom_kernlet_program"
     )
@@ -56,11 +57,23 @@ def _models(env: Any) -> dict[str, Path]:
     return models
 
 
+def _flags(env: Any) -> list[str]:
+    """Quotes group words. A backslash is part of a Windows path, and escapes nothing."""
+    words = shlex.shlex(env.GetProjectOption("custom_kernlet_flags", ""), posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""
+    try:
+        return list(words)
+    except ValueError:
+        _fail("custom_kernlet_flags has a quote that is not closed")
+
+
 def _export(env: Any, folder: Path) -> None:
     program, models = _program(env), _models(env)
     cpu, facts = env.GetProjectOption("custom_kernlet_cpu", ""), _core_facts(env)
-    options = ["--agent", *shlex.split(env.GetProjectOption("custom_kernlet_flags", ""))]
-    contents = [hashlib.sha256(path.read_bytes()).hexdigest() for path in models.values()]
+    options = ["--agent", *_flags(env)]
+    named = (Path(env["PROJECT_DIR"], word.rpartition("=")[2]) for word in options)  # such as a plugin
+    files = [*models.values(), *filter(Path.is_file, named)]
+    contents = [hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
     # Installing kernlet again writes its program again.
     identity = repr((list(models), contents, cpu or facts, options, Path(program).stat().st_mtime_ns))
     stamp = folder / "stamp"
@@ -79,11 +92,20 @@ def _add_to_build(env: Any) -> None:
     folder = Path(env.subst("$BUILD_DIR"), "kernlet")
     _export(env, folder)
     env.Append(CPPPATH=[str(folder)])
-    # Assembly gets the C flags, because some platforms leave the FPU out of the assembler's.
-    ours = env.Clone(ASPPCOM="$CC -o $TARGET -c $CCFLAGS $_CCCOMCOM $SOURCES")
+    # Assembly is built by the command for C. Platforms put the core's flags in different variables, some leave the
+    # FPU out of the assembler's, and on Windows that command moves a long line into a file.
+    ours = env.Clone(ASPPCOM=env["CCCOM"])
     ours.Append(CCFLAGS=["-O2"])
-    objects = [ours.Object(str(path)) for path in sorted(folder.glob("*.[cS]"))]
-    SCons.Script.DefaultEnvironment().Append(PIOBUILDFILES=objects)
+    # ESP-IDF scans the libraries twice, and its flags are final only the second time. So the last scan's objects win.
+    program = SCons.Script.DefaultEnvironment()
+    scans = program.get("KERNLET_SCANS", [])
+    objects = [
+        ours.Object(str(folder / f"objects{len(scans)}" / f"{path.name}.o"), str(path))[0]
+        for path in sorted(folder.iterdir())
+        if path.suffix in (".c", ".cpp", ".S")
+    ]
+    others = [file for file in env.Flatten(program.get("PIOBUILDFILES", [])) if not any(file in old for old in scans)]
+    program.Replace(PIOBUILDFILES=others + objects, KERNLET_SCANS=[*scans, objects])
 
 
 if not SCons.Script.GetOption("clean"):

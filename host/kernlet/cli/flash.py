@@ -12,13 +12,16 @@ from kernlet.cli.arguments import (
     ModelPath,
     Port,
     open_image,
+    require_board,
+    summary,
 )
 from kernlet.cli.build import AllKernels, RequiredBoard, build_and_report
 from kernlet.cli.console import print_line, print_problem, progress_bar
-from kernlet.device.boards import Board, find_board
+from kernlet.device.boards import Board, PlatformioBoard, find_board
 from kernlet.device.firmware import plan_slots
 from kernlet.device.flashers import choose_flasher
 from kernlet.device.link import open_port
+from kernlet.device.platformio_project import answers_with, build_project, upload_project, write_project
 from kernlet.device.update import update_model
 from kernlet.errors import DeviceError, ToolError, UsageError
 from kernlet.image.image import Image
@@ -46,6 +49,14 @@ def flash_command(
         raise UsageError("--model-only keeps the firmware, so it takes no --all-kernels, --tool, --probe or --drive")
     found = find_board(board)
     image = open_image(model, compiling, board)
+    verify = shlex.join(["kernlet", "verify", str(model), "--board", board, "--port", port or "auto"])
+    next_step = f"next, try `{verify}`{' with the same options' if compiling else ''}"
+    if isinstance(found, PlatformioBoard):
+        if model_only or all_kernels or tool or probe or drive:
+            others = "--model-only, --all-kernels, --tool, --probe or --drive"
+            raise UsageError(f"PlatformIO builds and uploads all of the firmware, so {found.name} takes no {others}")
+        _flash_through_platformio(image, found, port, dry_run, next_step)
+        return
     if model_only:
         _update(image, found, port, dry_run)
         return
@@ -60,8 +71,29 @@ def flash_command(
         raise ToolError(flasher.missing())
     with progress_bar("flashing") as progress:
         flasher.write(executable, image, progress)
-    verify = shlex.join(["kernlet", "verify", str(model), "--board", board, "--port", port or "auto"])
-    print_line(f"flashed and checked {found.name}; next, try `{verify}`{' with the same options' if compiling else ''}")
+    print_line(f"flashed and checked {found.name}; {next_step}")
+
+
+def _flash_through_platformio(
+    image: Image, board: PlatformioBoard, port: str | None, dry_run: bool, next_step: str
+) -> None:
+    require_board(board, port, None)
+    folder = write_project(image, board)
+    print_line(f"wrote a project for {board.title} in {folder}, {summary(image)}")
+    build_project(folder, print_line)
+    if dry_run:
+        print_line("would upload it through PlatformIO, and have the board check it over the serial port")
+        return
+    upload_project(folder, port, print_line)
+    try:
+        is_loaded = answers_with(image, board, port)
+    except DeviceError as error:  # a board that is programmed through a probe may have no port plugged in
+        print_problem("warning", f"the firmware was uploaded, but not checked: {error}")
+        print_line(f"flashed {board.name}; {next_step}")
+        return
+    if not is_loaded:
+        raise DeviceError(f"the firmware was uploaded, but the board on the serial port lacks {image.source.name}")
+    print_line(f"flashed and checked {board.name}; {next_step}")
 
 
 def _update(image: Image, board: Board, port: str | None, dry_run: bool) -> None:

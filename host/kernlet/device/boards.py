@@ -10,7 +10,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from kernlet import limits
 from kernlet.device.fit import require_room
+from kernlet.device.platformio_boards import PREFIX, BoardFacts, board_facts
 from kernlet.errors import DeviceError, UsageError
 from kernlet.files import PathLike, read_file
 from kernlet.image.image import Image
@@ -193,6 +195,46 @@ class Board(_Table, frozen=True, kw_only=True):
         return True
 
 
+class PlatformioBoard(Board, frozen=True, kw_only=True):
+    """A board whose firmware PlatformIO builds. Only the sizes of its memories are known."""
+
+    facts: BoardFacts
+
+    def __post_init__(self) -> None:
+        """It needs no family, and any core will do."""
+
+    @classmethod
+    def of(cls, facts: BoardFacts) -> "PlatformioBoard":
+        return cls(
+            path=facts.manifest,
+            format=BOARD_FORMAT,
+            title=facts.title,
+            cpu=facts.cpu,
+            family="",
+            flash=Flash(0, facts.flash_bytes or limits.PAYLOAD_BYTES),
+            ram=Memory(0, facts.ram_bytes or limits.ARENA_BYTES),
+            timing=Timing(clock_hz=facts.megahertz * 10**6 or None),
+            facts=facts,
+        )
+
+    @property
+    def name(self) -> str:
+        return PREFIX + self.facts.id
+
+    @property
+    def flash_timing(self) -> None:
+        """It is not known, so the core's default holds, and --cpu gives the same payload."""
+
+    def require_fit(self, image: Image, firmware_bytes: int | None = None) -> None:
+        """What the framework takes is not known, so PlatformIO's linker has the last word."""
+        require_room(image, self.name, self.ram.bytes, self.flash.bytes)
+
+    def fits(self, image: Image) -> bool:
+        """Leaves a quarter of each memory to the framework."""
+        flash_bytes = len(image.payload) + self.firmware_allowance(image)
+        return image.arena_bytes <= 0.75 * self.ram.bytes and flash_bytes <= 0.75 * self.flash.bytes
+
+
 @cache
 def all_boards() -> tuple[Board, ...]:
     """Those that come with kernlet, by name."""
@@ -200,16 +242,19 @@ def all_boards() -> tuple[Board, ...]:
 
 
 def find_board(board: PathLike | Board) -> Board:
-    """By its name, or by the path of a .toml file."""
+    """By its name, by the path of a .toml file, or as platformio:ID."""
     if isinstance(board, Board):
         return board
     if not isinstance(board, str | os.PathLike):
         raise UsageError(f"a board is a name or the path of a .toml file, not {board!r}")
+    if isinstance(board, str) and board.startswith(PREFIX):
+        return PlatformioBoard.of(board_facts(board.removeprefix(PREFIX)))
     if Path(board).suffix.lower() == ".toml":
         return _read_board(Path(board))
     boards = {known.name: known for known in all_boards()}
     if (name := os.fspath(board)) not in boards:
-        raise UsageError(f"there is no board named {name!r}; choose from {', '.join(boards)}, or give a .toml file")
+        choices = f"choose from {', '.join(boards)}, or give a .toml file or {PREFIX}ID"
+        raise UsageError(f"there is no board named {name!r}; {choices}")
     return boards[name]
 
 

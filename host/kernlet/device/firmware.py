@@ -11,10 +11,11 @@ from string import Template
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from kernlet.device.boards import BOARDS_FOLDER, VARIABLE_BYTES, Board
+from kernlet.device.boards import BOARDS_FOLDER, VARIABLE_BYTES, Board, PlatformioBoard
 from kernlet.device.build_cache import compile_objects, generated_file, link
 from kernlet.device.fit import require_kernels
 from kernlet.device.toolchains import Toolchain, find_toolchain
+from kernlet.errors import UsageError
 from kernlet.image.hexfile import to_intel_hex
 from kernlet.image.image import Image
 from kernlet.native import c_files, pack, sizeof
@@ -89,6 +90,8 @@ class Firmware:
 
 def build_firmware(image: Image, board: Board, options: BuildOptions | None = None) -> Firmware:
     """Raises DeviceError if the image does not fit."""
+    if isinstance(board, PlatformioBoard):
+        raise UsageError(f"only PlatformIO builds firmware for {board.name}: use `kernlet flash`, and then its port")
     options = options or BuildOptions()
     kernels = tuple(sorted(image.kernels if options.kernels is None else options.kernels))
     require_kernels(image, "the firmware", kernels)

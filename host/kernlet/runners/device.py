@@ -160,7 +160,8 @@ class Device(Machine):
             return
         place = f"the board on {self.link.name}"
         require_format(place, hello.format_version)
-        require_room(image, place, hello.arena_bytes, self.board.flash.bytes)
+        if hello.slot_bytes or not hello.payload_bytes:  # otherwise its arena may be sized for its own model
+            require_room(image, place, hello.arena_bytes, self.board.flash.bytes)
         held = "another model" if hello.payload_bytes else f"no model ({describe_status(hello.load_status)})"
         swap = ", and --model-only to keep the firmware" if hello.slot_bytes >= len(image.payload) else ""
         advice = f"run `kernlet flash` with the same model and options{swap}"

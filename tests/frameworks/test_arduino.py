@@ -1,0 +1,89 @@
+"""The library, built by the real arduino-builder on a core that has the flags of real ones, and run in QEMU."""
+
+import shutil
+import zipfile
+
+import pytest
+
+import kernlet
+from kernlet.errors import FileError, UsageError
+from support.frameworks import (
+    STAND_INS,
+    assert_agent_verifies,
+    assert_prints_output_for_zeros,
+    run_tool,
+    small_model,
+    symbols_of,
+)
+from support.needs import need_program
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Installs the library from its zip, and gives a function that builds one of its sketches."""
+    need_program("arduino-builder", "arduino-builder")
+    need_program("arm-none-eabi-g++", "gcc-arm-none-eabi")
+    core = tmp_path / "hardware/test/mps2"
+    shutil.copytree(STAND_INS / "arduino", core)
+    shutil.copytree(STAND_INS / "mps2", core / "cores/mps2", dirs_exist_ok=True)
+    (tmp_path / "build").mkdir()
+
+    def build_sketch(image, board, sketch):
+        kernlet.export(image, tmp_path / "library.zip", "small", format="arduino")
+        shutil.unpack_archive(tmp_path / "library.zip", tmp_path / "libraries")
+        printed = run_tool(
+            *("arduino-builder", "-compile", "-fqbn", f"test:mps2:{board}", "-build-path", tmp_path / "build"),
+            *("-hardware", "/usr/share/arduino-builder", "-hardware", tmp_path / "hardware", "-tools", "/usr/bin"),
+            *("-libraries", tmp_path / "libraries", tmp_path / f"libraries/small/examples/{sketch}/{sketch}.ino"),
+        )
+        assert "warning" not in printed.lower()
+        return tmp_path / "build/firmware.elf"
+
+    return build_sketch
+
+
+@pytest.mark.parametrize(
+    ("board", "cpu"),
+    [("teensy40", "cortex-m7")],
+)
+def test_the_agent_gives_the_simulators_bytes(build, board, cpu):
+    image = kernlet.compile(small_model(), cpu=cpu)
+    elf = build(image, board, "Agent")
+    assert_agent_verifies(elf, image, "mps2_an500" if cpu == "cortex-m7" else "mps2_an386")
+    assert any(name.endswith("_armv6m" if cpu == "cortex-m0plus" else "_dsp") for name in symbols_of(elf))
+    assert (".progmem" in run_tool("arm-none-eabi-size", "-A", elf)) == (board == "teensy40")
+
+
+def test_the_other_sketch_infers(build):
+    image = kernlet.compile(small_model())
+    assert_prints_output_for_zeros(build(image, "teensy36", "Infer"), image)
+
+
+def test_the_zip_is_the_folder_under_the_librarys_name(cli, model_file, tmp_path):
+    for output in ("library.ZIP", "folder", "folder"):
+        assert cli("export", model_file, "--format", "arduino", "--name", "small", "-o", output).status == 0
+    with zipfile.ZipFile("library.ZIP") as archive:
+        zipped = {name: archive.read(name) for name in archive.namelist()}
+    files = filter(lambda path: path.is_file(), (tmp_path / "folder").rglob("*"))
+    assert zipped == {f"small/{path.relative_to(tmp_path / 'folder')}": path.read_bytes() for path in files}
+    assert b"\nname=small\n" in zipped["small/library.properties"]
+
+
+def test_mistakes_are_refused_before_anything_is_written(tmp_path):
+    image = kernlet.compile(small_model())
+    with pytest.raises(UsageError, match="no export format named 'make'; choose from cmake, arduino, zephyr"):
+        kernlet.export(image, tmp_path, "small", format="make")
+    with pytest.raises(UsageError, match="would hide Arduino's own header"):
+        kernlet.export(image, tmp_path, "arduino", format="arduino")
+    (tmp_path / "library.properties").write_text("name=Mine\n")
+    with pytest.raises(FileError, match=r"library\.properties was not written by kernlet"):
+        kernlet.export(image, tmp_path, "small", format="arduino")
+    assert [path.name for path in tmp_path.iterdir()] == ["library.properties"]
+
+
+@pytest.mark.parametrize("layout", ["arduino", "zephyr"])
+def test_a_library_holds_one_model(tmp_path, layout):
+    image = kernlet.compile(small_model())
+    kernlet.export(image, tmp_path, "first", format=layout)
+    with pytest.raises(FileError, match="already holds the model first: export each model into a folder of its own"):
+        kernlet.export(image, tmp_path, "second", format=layout)
