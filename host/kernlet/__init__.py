@@ -23,6 +23,7 @@ from kernlet.image.export import export
 from kernlet.image.image import Image
 from kernlet.ir.graph import Graph, TensorInfo
 from kernlet.opening import load
+from kernlet.quantization.quantizer import quantize
 from kernlet.runners.base import Outputs
 from kernlet.runners.device import Device
 from kernlet.runners.reference import Reference
@@ -57,6 +58,7 @@ __all__ = [
     "mean",
     "permute",
     "prod",
+    "quantize",
     "sum",
     "trace",
     "transpose",

@@ -11,12 +11,14 @@ import typer
 import kernlet
 from kernlet.cli.boards import boards_command, platformio_cpu_command
 from kernlet.cli.build import build_command
+from kernlet.cli.compare import compare_command
 from kernlet.cli.compile import compile_command, export_command
 from kernlet.cli.console import BAD_INPUT, INTERNAL_ERROR, prepare_streams, print_problem
 from kernlet.cli.flash import flash_command
 from kernlet.cli.groups import with_groups
 from kernlet.cli.inspect import inspect_command
 from kernlet.cli.profile import profile_command
+from kernlet.cli.quantize import quantize_command
 from kernlet.cli.run import run_command
 from kernlet.cli.uf2 import uf2_command
 from kernlet.cli.verify import verify_command
@@ -29,6 +31,8 @@ app = typer.Typer(
 )
 COMMANDS = (
     inspect_command,
+    quantize_command,
+    compare_command,
     compile_command,
     run_command,
     verify_command,

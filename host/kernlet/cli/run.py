@@ -44,9 +44,7 @@ def run_command(
     labels: data.Labels = None,
     classes: data.ClassNames = None,
     label_column: data.LabelColumn = None,
-    reset: Annotated[
-        bool | None, typer.Option("--reset/--no-reset", help="Whether a model's state is cleared before each sample.")
-    ] = None,
+    reset: data.Reset = None,
     reading: data.Reading,
     board: given.BoardName = None,
     port: given.Port = None,
@@ -129,7 +127,7 @@ def _print_outputs(results: Results) -> None:
 
 def _score_facts(scored: Score, classes: Classes) -> dict[str, object]:
     names = {"class_names": list(map(classes.name, scored.classes))} if classes.names else {}
-    return {"accuracy": scored.correct / scored.total, **asdict(scored), **names}
+    return {"accuracy": scored.accuracy, **asdict(scored), **names}
 
 
 def _print_score(scored: Score, classes: Classes) -> None:
@@ -139,4 +137,4 @@ def _print_score(scored: Score, classes: Classes) -> None:
         print_table(("true \\ predicted", *map(str, labels)), rows)
     else:
         print_line(f"The confusion table has {len(scored.classes)} classes; --json gives it.")
-    print_line(f"accuracy {scored.correct / scored.total:.2%} ({scored.correct} of {scored.total})", "bold")
+    print_line(f"accuracy {scored}", "bold")

@@ -1,6 +1,8 @@
 """The options that say which samples to run, and how to read them."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,13 +14,14 @@ from kernlet.data.classes import Classes, read_classes
 from kernlet.data.clips import Clips
 from kernlet.data.folders import kind_of
 from kernlet.data.images import RESIZE_METHODS, ImageOptions
-from kernlet.data.labels import LabelOptions
+from kernlet.data.labels import LabelOptions, read_labels
 from kernlet.data.samples import ReadOptions, Samples, read_samples
 from kernlet.data.sounds import MIX, SoundOptions
 from kernlet.data.tables import TableOptions
 from kernlet.errors import UsageError
-from kernlet.files import is_same_file
+from kernlet.files import is_same_file, spare_inputs
 from kernlet.image.image import Image
+from kernlet.ir.graph import Array
 
 INPUTS_HELP = "A .npy, .npz, .bin, CSV, image or sound file, or a folder of them. Once for each input, or one .npz."
 
@@ -64,6 +67,46 @@ ClassNames = Annotated[
 LabelColumn = Annotated[
     str | None, typer.Option("--label-column", metavar="HEADING", help="The column of a CSV that has the labels.")
 ]
+Reset = Annotated[
+    bool | None, typer.Option("--reset/--no-reset", help="Whether a model's state is cleared before each sample.")
+]
+MinAccuracy = Annotated[
+    str | None, typer.Option("--min-accuracy", metavar="SHARE", help="Fail below this accuracy on --labels: 0.9, 90%.")
+]
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """What the user said about labels."""
+
+    labels: Path | None
+    classes: str | None
+    column: str | None
+
+    @property
+    def is_given(self) -> bool:
+        return (self.labels, self.classes, self.column) != (None, None, None)
+
+    def open(
+        self, inputs: Sequence[Path], image: Image, reading: ReadOptions, outputs: Sequence[Path | None] = ()
+    ) -> tuple[Samples | Clips, Array | None]:
+        """The samples, and their classes if there are labels. None of the `outputs` may be a file that it reads."""
+        options = label_options(self.classes, self.column)
+        labels = label_source(self.labels, inputs, options)
+        other_files = [path for path in (labels, options.classes.file) if path]
+        samples = open_samples(inputs, image, replace(reading, other_files=other_files))
+        for output in outputs:
+            spare_inputs(output, [*other_files, *samples.files])
+        return samples, read_labels(labels, samples.names, image.outputs[0], options) if labels else None
+
+
+def least_accuracy(text: str | None) -> float | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"([0-9]{1,3}\.?[0-9]*|\.[0-9]+) ?(%?)", text.strip())
+    if not match or (share := float(f"{match[1]}e{-2 if match[2] else 0}")) > 1:
+        raise UsageError(f"--min-accuracy takes a share from 0 to 1, or a percentage, such as 0.9 or 90%, not {text!r}")
+    return share
 
 
 def label_source(labels: Path | None, inputs: Sequence[Path], options: LabelOptions) -> Path | None:

@@ -22,13 +22,15 @@ from kernlet.cli.console import (
     with_progress,
 )
 from kernlet.data.generated import DEFAULT_SAMPLE_COUNT, MADE_UP_ADVICE, stream_samples
+from kernlet.data.scoring import Score
 from kernlet.errors import UsageError
-from kernlet.files import write_file
+from kernlet.files import spare_inputs, write_file
 from kernlet.image.image import Image
 from kernlet.ir.graph import Array
 from kernlet.reports import outcomes as reports
 from kernlet.runners.device import Device
 from kernlet.runners.reference import Reference
+from kernlet.verification.accuracy import measure_accuracy
 from kernlet.verification.gates import Budget, CrossCheck, Outcome
 from kernlet.verification.layerwise import REFERENCE, Row, Verdict
 from kernlet.verification.tolerance import DEFAULT_RTOL, Difference, Tolerance
@@ -61,6 +63,13 @@ def verify_command(
     max_latency: Annotated[
         str | None, typer.Option(metavar="TIME", help="Fail if a run on a board takes longer: 40ms, 1.5s, 800us.")
     ] = None,
+    labels: data.Labels = None,
+    classes: data.ClassNames = None,
+    label_column: data.LabelColumn = None,
+    min_accuracy: data.MinAccuracy = None,
+    reset: Annotated[
+        bool, typer.Option("--reset", help="For the accuracy, clear a model's state before each sample.")
+    ] = False,
     junit: Annotated[Path | None, typer.Option(help="A JUnit XML file to write.")] = None,
     reading: data.Reading,
     cpu: given.CpuName = None,
@@ -70,6 +79,13 @@ def verify_command(
     """Compare NumPy with the simulator, and the simulator with each board, layer by layer."""
     given.require_board(boards, port, emulator)
     given.check_report("--junit", junit, [*map(Path, models), *(inputs or ())])
+    labelling = data.Labelling(labels, classes, label_column)
+    if labelling.is_given and not inputs:
+        raise UsageError("labels need --inputs, which has the samples that they belong to")
+    if not labelling.is_given and (min_accuracy is not None or reset):
+        raise UsageError(f"{'--reset' if min_accuracy is None else '--min-accuracy'} needs --labels")
+    if labels:
+        spare_inputs(junit, [labels])
     if port and len(boards or ()) > 1:
         raise UsageError("--port leads to one board: verify the others in commands of their own")
     if max_latency is not None and not boards:
@@ -78,10 +94,16 @@ def verify_command(
 
     def samples_for(image: Image) -> Iterable[Sequence[Array]]:
         if inputs:
-            found = data.open_samples(inputs, image, reading)
+            found, _ = labelling.open(inputs, image, reading)
             return with_progress(found, len(found), "verifying")
         calls = image.stream.strides_for(count) if image.stream else count
         return with_progress(stream_samples(Reference(image).graph, calls, seed), calls, "verifying")
+
+    def score_of(image: Image) -> Score | None:
+        if not (inputs and labelling.is_given):
+            return None
+        found, truth = labelling.open(inputs, image, reading)
+        return None if truth is None else measure_accuracy(image, found, truth, reset)
 
     check = CrossCheck(
         open_image=lambda model, board: given.open_image(Path(model), chosen, board),
@@ -89,9 +111,15 @@ def verify_command(
             Device(image, board, port, emulator, measure=measure) if board or port else None
         ),
         samples_for=samples_for,
+        score_of=score_of,
         advice_if_stopped="" if inputs else MADE_UP_ADVICE,
         tolerance=Tolerance(rtol, atol),
-        budget=Budget(_size("--max-flash", max_flash), _size("--max-ram", max_ram), _milliseconds(max_latency)),
+        budget=Budget(
+            _size("--max-flash", max_flash),
+            _size("--max-ram", max_ram),
+            _milliseconds(max_latency),
+            accuracy=data.least_accuracy(min_accuracy),
+        ),
     )
     outcomes = []
     for model, board in product(models, boards or (None,)):
@@ -142,6 +170,8 @@ def _print_outcome(outcome: Outcome) -> None:
         print_line(f"The longest run takes {latency.milliseconds:,.3f} ms, or {latency.cycles:,} cycles.")
         for caveat in latency.clock.caveats():
             print_line(caveat)
+    if scored := outcome.score:
+        print_line(f"The accuracy is {scored}.")
     for failure in outcome.failures:
         print_line(f"FAIL: {failure}", "bold red")
     if not outcome.failures:

@@ -24,6 +24,13 @@ class Score:
     def total(self) -> int:
         return sum(map(sum, self.confusion))
 
+    @property
+    def accuracy(self) -> float:
+        return self.correct / self.total
+
+    def __str__(self) -> str:
+        return f"{self.accuracy:.2%} ({self.correct} of {self.total})"
+
 
 def class_count(output: TensorInfo) -> int | None:
     """None if the output is the number of a class, which does not show how many there are."""

@@ -23,9 +23,9 @@ def as_junit(outcomes: Sequence[Outcome]) -> bytes:
     for outcome in outcomes:
         names = {"classname": printable(outcome.board or "simulator"), "name": printable(outcome.model)}
         case = ElementTree.SubElement(suite, "testcase", names, time=f"{outcome.seconds:.3f}")
-        if outcome.latency:
+        if measured := _measured(outcome):
             properties = ElementTree.SubElement(case, "properties")
-            for name, value in _latency(outcome.latency).items():
+            for name, value in measured.items():
                 ElementTree.SubElement(properties, "property", name=name, value=json.dumps(value))
         if text := printable(outcome.error or "\n".join(outcome.failures)):
             ElementTree.SubElement(
@@ -48,8 +48,7 @@ def _result(outcome: Outcome) -> dict[str, object]:
         "failures": outcome.failures,
         "error": outcome.error,
     }
-    if outcome.latency:
-        result |= _latency(outcome.latency)
+    result |= _measured(outcome)
     if verdict := outcome.verdict:
         result |= {
             "cpu": verdict.image.options.cpu,
@@ -66,6 +65,13 @@ def _result(outcome: Outcome) -> dict[str, object]:
             ],
         }
     return result
+
+
+def _measured(outcome: Outcome) -> dict[str, object]:
+    figures = _latency(outcome.latency) if outcome.latency else {}
+    if score := outcome.score:
+        figures |= {"accuracy": score.accuracy, "correct": score.correct, "total": score.total}
+    return figures
 
 
 def _latency(latency: Latency) -> dict[str, object]:

@@ -1,14 +1,11 @@
 """A profile as one self-contained page, with no script."""
 
-import html
-from importlib.resources import files
 from itertools import cycle
-from string import Template
 
 from kernlet.image.image import Image
 from kernlet.image.step_map import Block, StepMap
+from kernlet.reports.pages import escaped, fill_page
 from kernlet.reports.profile_figures import row_figures, sound_sentences
-from kernlet.reports.text import printable
 from kernlet.runners.profiling import LayerCost, Profile
 
 _LEFT, _TOP, _WIDTH, _HEIGHT = 64, 24, 1020, 380  # of the arena's map, within its 1100 by 444
@@ -27,11 +24,11 @@ def profile_page(profile: Profile) -> str:
     operators = dict.fromkeys(_first_operator(image.step_map, row.layers) for row in by_cost)
     colours = dict(zip(operators, cycle(_PALETTE))) | _OTHER_COLOURS
     values = {
-        "model": _text(image.source.name),
-        "board": _text(profile.board),
-        "where": _text(profile.where),
+        "model": escaped(image.source.name),
+        "board": escaped(profile.board),
+        "where": escaped(profile.where),
         "options": f"{image.options.cpu}, optimised for {image.options.optimize}",
-        "caveats": _text(" ".join([*sound_sentences(profile), *profile.caveats()])),
+        "caveats": escaped(" ".join([*sound_sentences(profile), *profile.caveats()])),
         "totals": "\n".join(
             f"<div><dt>{title}</dt><dd>{_number(totals[heading])}</dd></div>"
             for heading, title in _HEADLINES.items()
@@ -44,16 +41,11 @@ def profile_page(profile: Profile) -> str:
         "stack": f"{profile.stack_bytes:,}" if profile.stack_bytes else "not measured",
         "rows": _table_rows(profile, colours),
         "legend": "".join(
-            f'<li><span style="background:{colour}"></span>{_text(name)}</li>' for name, colour in colours.items()
+            f'<li><span style="background:{colour}"></span>{escaped(name)}</li>' for name, colour in colours.items()
         ),
         "map": _arena_map(image, colours),
     }
-    template = files("kernlet.reports").joinpath("templates", "profile.html.in").read_text("utf-8")
-    return Template(template).substitute(values)
-
-
-def _text(text: str) -> str:
-    return html.escape(printable(text))
+    return fill_page("profile", values)
 
 
 def _number(value: int | str) -> str:
@@ -75,9 +67,9 @@ def _table_rows(profile: Profile, colours: dict[str, str]) -> str:
         bar = f"width:{profile.weight(row) / longest:.1%};background:{colours[_first_operator(step_map, row.layers)]}"
         *numbers, live_ram = map(_number, row_figures(profile, row, whole).values())
         return (
-            f'<tr title="{_text(row.title)}&#10;kernels: {", ".join(row.kernels)}">'
-            f"<td>{', '.join(map(str, row.layers))}</td><td>{_text(operators)}</td>"
-            f'<td class="faint">{_text(output)}</td><td class="bar"><div style="{bar}"></div></td>'
+            f'<tr title="{escaped(row.title)}&#10;kernels: {", ".join(row.kernels)}">'
+            f"<td>{', '.join(map(str, row.layers))}</td><td>{escaped(operators)}</td>"
+            f'<td class="faint">{escaped(output)}</td><td class="bar"><div style="{bar}"></div></td>'
             + "".join(f'<td class="number">{number}</td>' for number in numbers)
             + f'<td class="number{" peak" if row.ram_bytes == peak else ""}">{live_ram}</td></tr>'
         )
@@ -110,7 +102,7 @@ def _arena_map(image: Image, colours: dict[str, str]) -> str:
         return (
             f'<rect x="{left:.1f}" y="{y(block.offset) - height:.1f}" width="{right - left:.1f}"'
             f' height="{height:.1f}" fill="{colour(block)}">'
-            f"<title>{_text(block.name)}: {block.size:,} bytes at {block.offset:,}</title></rect>"
+            f"<title>{escaped(block.name)}: {block.size:,} bytes at {block.offset:,}</title></rect>"
         )
 
     parts = []

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
+from kernlet.data.scoring import Score
 from kernlet.errors import ExecutionError, KernletError
 from kernlet.image.image import Image
 from kernlet.ir.graph import Array
@@ -19,6 +20,7 @@ class Budget:
     flash_bytes: int | None = None  # for the payload
     ram_bytes: int | None = None  # for the arena
     milliseconds: float | None = None  # for the longest run
+    accuracy: float | None = None  # the least
 
     def overruns(self, image: Image, latency: Latency | None = None) -> list[str]:
         sizes = (("payload", len(image.payload), self.flash_bytes), ("arena", image.arena_bytes, self.ram_bytes))
@@ -32,6 +34,11 @@ class Budget:
             overruns.append(f"a run takes {latency.milliseconds:,.3f} ms, {excess}")
         return overruns
 
+    def shortfalls(self, score: Score | None) -> list[str]:
+        if score is None or self.accuracy is None or score.accuracy >= self.accuracy:
+            return []
+        return [f"the accuracy is {score}, below the least allowed of {self.accuracy * 100:g}%"]
+
 
 @dataclass
 class Outcome:
@@ -44,6 +51,7 @@ class Outcome:
     where: str = ""  # what ran the board's firmware
     seconds: float = 0.0
     latency: Latency | None = None  # only if there is a budget for it
+    score: Score | None = None  # only if there are labels
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,7 @@ class CrossCheck:
     tolerance: Tolerance
     budget: Budget
     advice_if_stopped: str = ""  # added to the error if the model stops on a sample
+    score_of: Callable[[Image], Score | None] = lambda image: None
 
     def run(self, model: str, board: str | None) -> Outcome:
         """An error is part of the outcome, so that one bad model does not hide the results of the rest."""
@@ -61,6 +70,7 @@ class CrossCheck:
         try:
             image = self.open_image(model, board)
             samples = self.samples_for(image)
+            outcome.score = self.score_of(image)
             outcome.latency = self._time(image, board)
             with ExitStack() as stack:
                 devices = {}
@@ -68,7 +78,7 @@ class CrossCheck:
                     devices[device.name], outcome.where = stack.enter_context(device), device.link.name
                     outcome.board = board or device.name
                 outcome.verdict = verify(image, samples, devices, self.tolerance)
-            overruns = self.budget.overruns(image, outcome.latency)
+            overruns = self.budget.overruns(image, outcome.latency) + self.budget.shortfalls(outcome.score)
             outcome.failures = [*map(str, outcome.verdict.mismatches.values()), *overruns]
         except ExecutionError as error:
             outcome.error = f"{error}{self.advice_if_stopped}"

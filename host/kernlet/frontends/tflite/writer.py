@@ -59,6 +59,10 @@ class _Writer:
         index = len(self._subgraphs)
         self._subgraphs.append(stored)
         stored.operators = [self._node(node, numbers) for node in graph.nodes]
+        for node, operator in zip(graph.nodes, stored.operators, strict=True):
+            if intermediates := _intermediates(node):
+                operator.intermediates = [len(stored.tensors) + at for at in range(len(intermediates))]
+                stored.tensors += map(self._tensor, intermediates)
         return index
 
     def _tensor(self, tensor: Tensor) -> Any:
@@ -111,6 +115,14 @@ class _Writer:
             else:
                 fields[storable[key][0]] = _code(names, value) if names else value
         return fields
+
+
+def _intermediates(node: Node) -> list[Tensor]:
+    """LiteRT's integer LSTM needs five, and takes the scale of the hidden state from the last."""
+    if node.op != "UNIDIRECTIONAL_SEQUENCE_LSTM" or not node.outputs or not node.output.quantization:
+        return []
+    gates = [Tensor(f"{gate} gate", np.dtype(np.float32), (0,)) for gate in ("input", "forget", "cell", "output")]
+    return [*gates, node.output.derive(name="hidden state", shape=(0,), data=None)]
 
 
 def _uses_options(node: Node) -> bool:

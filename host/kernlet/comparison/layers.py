@@ -1,0 +1,188 @@
+"""The error of each layer: all that has built up by its output, and the part that it makes itself.
+
+For its own error, the reference's layer is given the very inputs that the other model's layer had.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+
+import numpy as np
+
+from kernlet.comparison.pairing import is_conversion, is_real, pair_tensors
+from kernlet.compiler import number_layers
+from kernlet.frontends.source import read_graph
+from kernlet.image.image import Image
+from kernlet.ir.graph import Array, Graph, Node, Tensor
+from kernlet.ops.common.fixed_point import dequantize, quantize
+from kernlet.quantization.fidelity import Noise, Trial
+from kernlet.quantization.preparation import has_quantized_activations, prepare
+from kernlet.quantization.probing import Probe, all_nodes, has_state
+from kernlet.quantization.roles import selects_values
+from kernlet.quantization.samples import Call
+from kernlet.quantization.saturation import Saturation
+
+MOST_SAMPLES = 64
+RUINED_DB = 20.0
+_LOSSLESS_DB = 100.0  # float32's own rounding is below this
+
+
+@dataclass(eq=False)
+class LayerError:
+    layer: int | None  # its number, or that of the loop or branch that holds it; None for an input
+    operator: str
+    tensor: Tensor
+    is_nested: bool = False
+    own: Noise = field(default_factory=Noise)
+    accumulated: Noise = field(default_factory=Noise)
+    values: int = 0
+    clipped_values: int = 0
+    feeders: list["LayerError"] = field(default_factory=list, repr=False)
+
+    @property
+    def clipped(self) -> float | None:
+        """The share of its results that its range cannot hold. None for floats."""
+        return self.clipped_values / self.values if self.tensor.quantization else None
+
+    def __str__(self) -> str:
+        if self.layer is None:
+            return f'the input "{self.tensor.name}"'
+        return f'layer {self.layer} ({self.operator}{" inside it" * self.is_nested}, "{self.tensor.name}")'
+
+
+@dataclass(frozen=True)
+class LayerErrors:
+    rows: list[LayerError]
+    samples: int
+
+    @property
+    def worst(self) -> LayerError | None:
+        """That with the most error of its own. If a ruined layer feeds it, its inputs meant nothing, so that one."""
+        found = min(self.rows, key=lambda row: row.own.snr_db, default=None)
+        while found and (ruined := [row for row in found.feeders if row.own.snr_db < RUINED_DB]):
+            found = min(ruined, key=lambda row: row.own.snr_db)
+        return found if found and found.own.snr_db < _LOSSLESS_DB else None
+
+
+def compare_layers(first: Trial, second: Trial) -> LayerErrors:
+    """The rows are the second model's layers."""
+    pairs = product(reversed(list(_graphs_of(first.image))), _graphs_of(second.image))
+    reference, other, twins = max(((*pair, pair_tensors(*pair)) for pair in pairs), key=lambda found: len(found[2]))
+    rows, producers = _rows(other, twins), {tensor: node for node in all_nodes(other) for tensor in node.outputs}
+    if all(row.layer is None for row in rows.values()):
+        return LayerErrors([], 0)
+    limit, saturation = first.image.options.max_iterations, Saturation(other)
+    found = _Recorder(other, second.image.options.max_iterations)
+    exact, led = _Recorder(reference, limit), _Follower(reference, limit, found, _leaders(other, twins))
+    stateful = has_state(reference) or has_state(other)
+    ours, theirs = (trial.samples.at_most(MOST_SAMPLES, stateful) for trial in (first, second))
+    for our_call, their_call in zip(ours.calls("comparing layers"), theirs, strict=True):
+        found.run(their_call)
+        exact.run(our_call)
+        led.run(our_call)
+        for tensor, row in rows.items():
+            node, twin = producers.get(tensor), twins[tensor]
+            ideal = found.reals(node.input()) if node and is_conversion(node) else led.reals(twin)
+            _add(row, saturation, found.reals(tensor), ideal, exact.reals(twin))
+    shown = {tensor: row for tensor, row in rows.items() if row.values and not _is_idle(row, producers.get(tensor))}
+    _link_feeders(other, shown)
+    return LayerErrors(list(shown.values()), len(ours))
+
+
+def _graphs_of(image: Image) -> Iterator[Graph]:
+    """As read and, for a float model, also as `quantize` would fold it. Either may match the other model better."""
+    graph = read_graph(image.source, image.options)
+    number_layers(graph)
+    yield graph
+    if not has_quantized_activations(graph):
+        prepare(folded := graph.copy())
+        yield folded
+
+
+def _rows(graph: Graph, twins: Mapping[Tensor, Tensor]) -> dict[Tensor, LayerError]:
+    rows = [LayerError(None, "input", tensor) for tensor in graph.inputs]
+    for outer in graph.nodes:
+        for node in [*(inner for subgraph in outer.subgraphs for inner in all_nodes(subgraph)), outer]:
+            rows += [
+                LayerError(max(outer.layers, default=0), node.op, tensor, node is not outer) for tensor in node.outputs
+            ]
+    return {row.tensor: row for row in rows if row.tensor in twins and is_real(row.tensor)}
+
+
+def _leaders(graph: Graph, twins: Mapping[Tensor, Tensor]) -> dict[Tensor, Tensor]:
+    """For each tensor of the reference, the version of its twin that the next layers read."""
+    leaders = {twin: tensor for tensor, twin in reversed(list(twins.items())) if is_real(tensor)}
+    for part in graph.walk():
+        consumers = part.consumers()
+        for node in filter(is_conversion, part.nodes):
+            if node.input() in twins and consumers[node.input()] == [node]:
+                leaders[twins[node.input()]] = node.output
+    return leaders
+
+
+def _add(row: LayerError, saturation: Saturation, found: list[Array], ideal: list[Array], exact: list[Array]) -> None:
+    """Each list has an array for each time that the layer ran on one sample."""
+    tensor = row.tensor
+    if not (count := min(map(len, (found, ideal, exact)))):
+        return
+    values, *references = (np.reshape(arrays[:count], (count, *tensor.shape)) for arrays in (found, ideal, exact))
+    for noise, reference in zip((row.own, row.accumulated), references, strict=True):
+        noise.add(*(saturation.clamp(tensor, array, reference) for array in (reference, values)))
+    row.values += values.size
+    if tensor.quantization:
+        quanta, bounds = (
+            saturation.clamp(tensor, references[0]) / tensor.scale + tensor.zero_point,
+            np.iinfo(tensor.dtype),
+        )
+        row.clipped_values += int(np.count_nonzero((quanta < bounds.min - 1) | (quanta > bounds.max + 1)))
+
+
+def _is_idle(row: LayerError, node: Node | None) -> bool:
+    """Whether it only passes values on."""
+    passes_on = node is None or selects_values(node) or bool(node.subgraphs) or node.op == "DEQUANTIZE"
+    return passes_on and row.own.snr_db >= _LOSSLESS_DB
+
+
+def _link_feeders(graph: Graph, rows: Mapping[Tensor, LayerError]) -> None:
+    nearest = {tensor: [row] for tensor, row in rows.items()}
+    for node in all_nodes(graph):
+        feeders = list(dict.fromkeys(row for tensor in node.inputs for row in nearest.get(tensor, ())))
+        for tensor in node.outputs:
+            if tensor in rows:
+                rows[tensor].feeders = feeders
+            else:
+                nearest[tensor] = feeders
+
+
+class _Recorder(Probe):
+    def __init__(self, graph: Graph, max_iterations: int) -> None:
+        super().__init__(graph, max_iterations)
+        self.seen: dict[Tensor, list[Array]] = defaultdict(list)  # in the last run
+
+    def run(self, call: Call) -> list[Array]:
+        self.seen.clear()
+        return super().run(call)
+
+    def see(self, tensor: Tensor, values: Array) -> Array:
+        self.seen[tensor].append(values)
+        return values
+
+    def reals(self, tensor: Tensor) -> list[Array]:
+        return [dequantize(values, tensor) for values in self.seen[tensor]]
+
+
+class _Follower(_Recorder):
+    """It records its own results, but goes on from the leader's."""
+
+    def __init__(self, graph: Graph, max_iterations: int, leader: _Recorder, leaders: Mapping[Tensor, Tensor]) -> None:
+        super().__init__(graph, max_iterations)
+        self._leader, self._leaders = leader, leaders
+
+    def see(self, tensor: Tensor, values: Array) -> Array:
+        turn, source = len(self.seen[tensor]), self._leaders.get(tensor)
+        super().see(tensor, values)
+        if not source or turn >= len(self._leader.seen[source]):
+            return values
+        real = dequantize(self._leader.seen[source][turn], source).reshape(tensor.shape)
+        return quantize(real, tensor) if tensor.quantization and tensor.dtype.kind != "f" else real.astype(tensor.dtype)

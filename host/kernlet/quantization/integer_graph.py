@@ -1,0 +1,205 @@
+"""Builds the integer graph that a plan describes."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from kernlet.ir.graph import RESOURCE, Array, Graph, Node, Tensor
+from kernlet.ops.base import OPERATORS, Refusal
+from kernlet.ops.common.fixed_point import quantize
+from kernlet.ops.common.weighted import bias_of, bias_position, input_of, input_position
+from kernlet.ops.inference import infer_node
+from kernlet.ops.state_rules import variable_value
+from kernlet.passes.remove_dead_nodes import remove_dead_nodes
+from kernlet.quantization.groups import Group, is_activation, passed_values
+from kernlet.quantization.plan import Plan, is_float_layer
+from kernlet.quantization.probing import all_nodes
+from kernlet.quantization.ranges import Form, form_covering
+from kernlet.quantization.recurrent import lstm_operands, svdf_operands
+from kernlet.quantization.roles import (
+    FLOAT32,
+    INT8,
+    INT16,
+    LSTM,
+    float_tensors,
+    is_float,
+    prescribed_output,
+    rescales,
+    shares_scale,
+)
+from kernlet.quantization.weights import filter_key, round_bias
+
+_FLOAT = Form(FLOAT32)
+_RECURRENT = {LSTM: lstm_operands, "SVDF": svdf_operands}
+
+
+@dataclass
+class IntegerGraph:
+    graph: Graph
+    layers: dict[Node, Node] = field(default_factory=dict)  # for each float layer with weights, its integer twin
+
+
+def build_integer_graph(plan: Plan, wide: Collection[Group]) -> IntegerGraph:
+    """The `wide` groups get 16 bits, and so does each node that reads or writes one."""
+    result = IntegerGraph(plan.graph)
+    result.graph = _Builder(plan, wide, result).build(plan.graph)
+    return result
+
+
+def _stored_as(tensor: Tensor, form: Form, **changes: Any) -> Tensor:
+    return tensor.derive(dtype=form.dtype, quantization=form.quantization, **changes)
+
+
+class _Builder:
+    """Of one graph. A tensor may have several versions, each in the form that some node needs."""
+
+    def __init__(self, plan: Plan, wide: Collection[Group], result: IntegerGraph) -> None:
+        self._plan, self._wide, self._result = plan, wide, result
+        self._versions: dict[Tensor, dict[Form, Tensor]] = {}
+        self._nodes: list[Node] = []
+
+    def build(self, graph: Graph, output_forms: Sequence[Form] | None = None) -> Graph:
+        inputs = [self._define(tensor, self._form_of([tensor])) for tensor in graph.inputs]
+        for node in graph.nodes:
+            self._add(node)
+        forms = output_forms or [self._form_of([tensor]) for tensor in graph.outputs]
+        outputs = list(map(self._version, graph.outputs, forms))
+        built = replace(graph, nodes=self._nodes, inputs=inputs, outputs=outputs)
+        remove_dead_nodes(built)
+        return built
+
+    def _add(self, node: Node) -> None:
+        if node.subgraphs:
+            self._nodes.append(self._with_subgraphs(node))
+            return
+        built = self._integer_node(node) if float_tensors(node) else None
+        if built is None:
+            operands = [operand and self._version(operand, _FLOAT) for operand in node.operands]
+            built = replace(node, operands=operands, outputs=[tensor.derive() for tensor in node.outputs])
+        for source, tensor in zip(node.outputs, built.outputs, strict=True):
+            self._versions[source] = {Form(tensor.dtype, tensor.quantization): tensor}
+        self._nodes.append(built)
+
+    def _integer_node(self, node: Node) -> Node | None:
+        """An operator that lacks int16 is tried in int8."""
+        for dtype in dict.fromkeys([self._dtype_of(float_tensors(node)), INT8]):
+            with suppress(Refusal):
+                if built := self._in_type(node, dtype):
+                    infer_node(built)
+                    return built
+        return None
+
+    def _in_type(self, node: Node, dtype: np.dtype[Any]) -> Node | None:
+        if shares_scale(node):
+            form = self._form_of(self._holders(node), dtype)
+            operands = [operand and self._version(operand, form) for operand in node.operands]
+            outputs = [_stored_as(tensor, form) if is_float(tensor) else tensor.derive() for tensor in node.outputs]
+            return replace(node, operands=operands, outputs=outputs)
+        outputs = [self._output(node, tensor, dtype) for tensor in node.outputs]
+        if is_float_layer(node):
+            self._result.layers[node] = replace(node, operands=self._layer_operands(node, dtype), outputs=outputs)
+            return self._result.layers[node]
+        if node.op in _RECURRENT and all(tensor.data is not None or tensor.is_variable for tensor in node.inputs[1:]):
+            source = self._any_version(node.input(), dtype)
+            return replace(
+                node, operands=_RECURRENT[node.op](node, source, outputs[0], self._wide_scale), outputs=outputs
+            )
+        if rescales(node):
+            operands = [
+                operand and self._any_version(self._effective(node, operand), dtype) for operand in node.operands
+            ]
+            return replace(node, operands=operands, outputs=outputs)
+        return None
+
+    def _layer_operands(self, node: Node, dtype: np.dtype[Any]) -> list[Tensor | None]:
+        operands = [*node.operands[: bias_position(node)], None]
+        operands[input_position(node)] = source = self._any_version(input_of(node), dtype)
+        operands[1] = weights = self._plan.filters[filter_key(node)]
+        assert weights.quantization
+        operands[-1] = round_bias(f"{node.output.name}/bias", bias_of(node), weights.quantization.scales, source)
+        return operands
+
+    def _with_subgraphs(self, node: Node) -> Node:
+        forms = [self._form_of(tensors) for tensors in passed_values(node)]
+        results = forms[len(forms) - len(node.outputs) :]
+        arguments = [_FLOAT, *forms] if node.op == "IF" else forms
+        options = {
+            name: _Builder(self._plan, self._wide, self._result).build(graph, None if "cond" in name else results)
+            for name, graph in node.options.items()
+        }
+        operands: list[Tensor | None] = list(map(self._version, node.inputs, arguments))
+        return replace(node, operands=operands, outputs=list(map(self._define, node.outputs, results)), options=options)
+
+    def _holders(self, node: Node) -> list[Tensor]:
+        """The tensors whose scale a node shares. For a variable, those of all its uses: one may be a constant."""
+        if not variable_value(node):
+            return float_tensors(node)
+        uses = (other for other in all_nodes(self._plan.graph) if variable_value(other))
+        return [
+            tensor for use in uses if use.input().variable == node.input().variable for tensor in float_tensors(use)
+        ]
+
+    def _effective(self, node: Node, operand: Tensor) -> Tensor:
+        """A constant addend, such as a mask of -1e9, is cut to what saturates the sum. Its scale would be ruinous."""
+        if node.op != "ADD" or operand.data is None or not is_float(operand):
+            return operand
+        (other,) = (tensor for tensor in node.inputs if tensor is not operand)
+        reach = sum(self._wide_scale(tensor) for tensor in (other, node.output)) * np.iinfo(INT16).max
+        return operand.derive(data=operand.data.clip(-reach, reach)) if np.abs(operand.data).max() > reach else operand
+
+    def _dtype_of(self, tensors: Sequence[Tensor]) -> np.dtype[Any]:
+        return INT16 if any(self._plan.groups.get(tensor) in self._wide for tensor in tensors) else INT8
+
+    def _form_of(self, tensors: Sequence[Tensor], dtype: np.dtype[Any] | None = None) -> Form:
+        """Of tensors that share a scale."""
+        dtype = dtype or self._dtype_of(tensors)
+        if group := next((self._plan.groups[tensor] for tensor in tensors if is_activation(tensor)), None):
+            return self._plan.forms[group][dtype]
+        values: Array = np.concatenate([[0], *(tensor.value.ravel() for tensor in tensors if is_float(tensor))])
+        finite = values[np.isfinite(values)]
+        return form_covering(float(finite.min()), float(finite.max()), dtype)
+
+    def _wide_scale(self, tensor: Tensor) -> float:
+        return _stored_as(tensor, self._form_of([tensor], INT16)).scale
+
+    def _output(self, node: Node, tensor: Tensor, dtype: np.dtype[Any]) -> Tensor:
+        if not is_float(tensor):
+            return tensor.derive()
+        prescribed = prescribed_output(node.op, dtype)
+        return _stored_as(tensor, Form(dtype, prescribed) if prescribed else self._form_of([tensor], dtype))
+
+    def _define(self, tensor: Tensor, form: Form) -> Tensor:
+        made = _stored_as(tensor, form) if is_float(tensor) else tensor.derive()
+        self._versions[tensor] = {Form(made.dtype, made.quantization): made}
+        return made
+
+    def _any_version(self, tensor: Tensor, dtype: np.dtype[Any]) -> Tensor:
+        known = (form for form in self._versions.get(tensor, ()) if form.dtype == dtype and tensor.data is None)
+        return self._version(tensor, next(known, None) or self._form_of([tensor], dtype))
+
+    def _version(self, tensor: Tensor, form: Form) -> Tensor:
+        """It is made if there is none yet. Only real values have more than one."""
+        versions = self._versions.setdefault(tensor, {})
+        first = next(iter(versions.values()), None)
+        if not is_float(tensor) or tensor.is_variable:
+            return first or self._unchanged(tensor)
+        if form not in versions:
+            made = versions[form] = _stored_as(tensor, form)
+            if tensor.data is not None:
+                made.data = tensor.data if form == _FLOAT else quantize(tensor.data, made)
+            else:
+                made.name = f"{tensor.name}/{form.dtype.name}"
+                self._nodes.append(Node("DEQUANTIZE" if form == _FLOAT else "QUANTIZE", [first], [made]))
+        return versions[form]
+
+    def _unchanged(self, tensor: Tensor) -> Tensor:
+        made = self._versions[tensor][Form(tensor.dtype)] = tensor.derive()
+        if tensor.dtype == RESOURCE:  # a handle is a constant to the passes, but a file needs its node
+            assert tensor.variable
+            options = dict(zip(OPERATORS["VAR_HANDLE"].options_by_name, tensor.variable, strict=True))
+            made.data = None
+            self._nodes.append(Node("VAR_HANDLE", [], [made], options))
+        return made

@@ -1,0 +1,42 @@
+"""All that the samples decide: the range of each group of tensors, and the rounded filters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernlet.ir.graph import Array, Graph, Node, Tensor
+from kernlet.ops.common.weighted import input_of
+from kernlet.quantization.calibration import Calibration
+from kernlet.quantization.groups import Group, find_groups, is_activation
+from kernlet.quantization.matrices import is_matrix_layer
+from kernlet.quantization.probing import all_nodes
+from kernlet.quantization.ranges import Forms, choose_forms
+from kernlet.quantization.roles import INT8
+from kernlet.quantization.weights import FilterKey, filter_key, least_scales, round_filter
+
+
+@dataclass(frozen=True)
+class Plan:
+    graph: Graph  # in floats
+    groups: Mapping[Tensor, Group]
+    forms: Mapping[Group, Forms]
+    filters: Mapping[FilterKey, Tensor]
+
+
+def is_float_layer(node: Node) -> bool:
+    return is_matrix_layer(node) and is_activation(input_of(node))
+
+
+def make_plan(graph: Graph, calibration: Calibration) -> Plan:
+    groups = find_groups(graph)
+    forms = choose_forms(graph, groups, calibration.histograms)
+    layers: dict[FilterKey, Node] = {}
+    least: dict[FilterKey, Array] = {}
+    for node in filter(is_float_layer, all_nodes(graph)):
+        key, quantization = filter_key(node), forms[groups[input_of(node)]][INT8].quantization
+        assert quantization
+        layers[key] = node
+        least[key] = np.maximum(least.get(key, 0), least_scales(node, float(quantization.scales[0])))
+    filters = {key: round_filter(node, calibration.moments[key].damped(), least[key]) for key, node in layers.items()}
+    return Plan(graph, groups, forms, filters)

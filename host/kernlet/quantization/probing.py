@@ -1,0 +1,67 @@
+"""An interpreter for looking inside a model on many samples."""
+
+import numpy as np
+
+from kernlet.ir.graph import Array, Graph, Node, Tensor
+from kernlet.ops.base import OPERATORS
+from kernlet.ops.common.weighted import bias_tensor, centered_filter, filter_of, finish_sums, input_position
+from kernlet.ops.state_rules import variable_value
+from kernlet.quantization.matrices import filter_matrices, is_matrix_layer, patch_matrices
+from kernlet.quantization.samples import Call
+from kernlet.runners.reference import Interpreter
+
+
+def all_nodes(graph: Graph) -> list[Node]:
+    return [node for part in graph.walk() for node in part.nodes]
+
+
+def has_state(graph: Graph) -> bool:
+    return any(variable_value(node) or OPERATORS[node.op].state_operands for node in all_nodes(graph))
+
+
+class Probe(Interpreter):
+    """A subclass sees every result, those in subgraphs too, and may change it.
+
+    Layers with weights are matrix products, many times as fast as the reference's. Integer results are the same. Float
+    sums are taken in float64, so the order in which a machine adds them hardly ever shows in float32.
+    """
+
+    def __init__(self, graph: Graph, max_iterations: int) -> None:
+        super().__init__(max_iterations)
+        self.graph = graph
+        self._filters = {
+            node: filter_matrices(node, centered_filter(node, filter_of(node).value))
+            for node in all_nodes(graph)
+            if is_matrix_layer(node)
+        }
+
+    def run(self, call: Call) -> list[Array]:
+        if call.is_first:
+            self.state.clear()
+        return self.call(self.graph, list(map(self.see, self.graph.inputs, call.arrays)))
+
+    def see(self, tensor: Tensor, values: Array) -> Array:
+        """Gets an input of the model or a result of a node, and gives the values to go on with."""
+        return values
+
+    def see_patches(self, node: Node, patches: Array) -> None:
+        """Gets the left operand of a layer's matrix product."""
+
+    def bias_for(self, node: Node, sums: Array) -> Array | None:
+        """Gets a layer's sums as [pixels, channels], and gives what to add to them."""
+        bias = bias_tensor(node)
+        return bias.value if bias else None
+
+    def compute(self, node: Node, operands: list[Array | None]) -> list[Array]:
+        if node not in self._filters:
+            return super()._execute(node, operands)
+        source = operands[input_position(node)]
+        assert source is not None
+        patches = patch_matrices(node, source)
+        with np.errstate(all="ignore"):
+            self.see_patches(node, patches)
+            sums = (patches @ self._filters[node]).swapaxes(0, 1).reshape(patches.shape[1], -1)
+            return [finish_sums(node, sums, self.bias_for(node, sums))]
+
+    def _execute(self, node: Node, operands: list[Array | None]) -> list[Array]:
+        return list(map(self.see, node.outputs, self.compute(node, operands)))

@@ -1,0 +1,131 @@
+"""A comparison's figures, as its tables, its page and its JSON give them."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kernlet.comparison.costs import Costs
+from kernlet.comparison.layers import LayerError
+from kernlet.comparison.models import Comparison
+
+
+class Table(NamedTuple):
+    headings: Sequence[str]
+    rows: list[Sequence[str]]
+    words: int  # how many of the first columns are not numbers
+
+
+def decibels(value: float) -> str:
+    return "exact" if value == math.inf else f"{value:.1f}"
+
+
+def output_table(found: Comparison) -> Table:
+    rows: list[Sequence[str]] = [
+        (second.name, str(first), str(second), decibels(noise.snr_db), f"{noise.largest:.3g}")
+        for first, second, noise in zip(*(image.outputs for image in found.images), found.fidelity.outputs, strict=True)
+    ]
+    return Table(("output", "A", "B", "SNR, dB", "largest error"), rows, 3)
+
+
+def cost_table(costs: Sequence[Costs], titles: Sequence[str] = ("A", "B")) -> Table:
+    first, second = costs
+    figures = {
+        "flash (payload), bytes": (first.payload_bytes, second.payload_bytes),
+        "RAM (arena), bytes": (first.arena_bytes, second.arena_bytes),
+        f"time, {'estimated ' * first.is_estimated}{first.unit}": (first.time, second.time),
+    }
+    rows: list[Sequence[str]] = [(what, f"{a:,}", f"{b:,}", _ratio(a, b)) for what, (a, b) in figures.items()]
+    if first.milliseconds is not None and second.milliseconds is not None:
+        times = (first.milliseconds, second.milliseconds)
+        rows.append(("time, ms", *(f"{time:,.3f}" for time in times), _ratio(*times)))
+    return Table(("cost", *titles, "ratio"), rows, 1)
+
+
+def layer_table(found: Comparison) -> Table:
+    rows: list[Sequence[str]] = [
+        (
+            "" if row.layer is None else str(row.layer),
+            f"{'loop or branch: ' * row.is_nested}{row.operator}",
+            str(row.tensor),
+            decibels(row.own.snr_db),
+            decibels(row.accumulated.snr_db),
+            "" if row.clipped is None else _share(row.clipped),
+        )
+        for row in found.layers.rows
+    ]
+    return Table(("layer", "operator", "output", "own SNR, dB", "accumulated, dB", "clipped"), rows, 3)
+
+
+def class_sentences(found: Comparison) -> list[str]:
+    fidelity, sentences = found.fidelity, []
+    if fidelity.agreement is not None:
+        sentences.append(f"A and B agree on the class of {fidelity.agreement:.2%} of the samples.")
+    if fidelity.accuracies:
+        sentences.append("The accuracy is {:.2%} for A and {:.2%} for B.".format(*fidelity.accuracies))
+    return sentences
+
+
+def worst_sentence(found: Comparison) -> str:
+    if not found.layers.rows:
+        return "No layers of the two models correspond."
+    if not (worst := found.layers.worst):
+        return "No layer of B that has a twin in A adds an error."
+    clipped = f", and {_share(worst.clipped)} of its values are clipped" if worst.clipped else ""
+    return f"The worst is {worst}: its own SNR is {decibels(worst.own.snr_db)} dB{clipped}."
+
+
+def as_json(found: Comparison) -> dict[str, object]:
+    fidelity, worst = found.fidelity, found.layers.worst
+    sides = zip(found.images, found.costs, fidelity.accuracies or (None, None), strict=True)
+    return {
+        "samples": fidelity.samples,
+        "models": [
+            {"model": image.source.name, "cpu": image.options.cpu, "accuracy": accuracy, **costs_as_json(costs)}
+            for image, costs, accuracy in sides
+        ],
+        "outputs": [
+            {"name": info.name, "snr_db": _number(noise.snr_db), "largest_error": _number(noise.largest)}
+            for info, noise in zip(found.images[1].outputs, fidelity.outputs, strict=True)
+        ],
+        "agreement": fidelity.agreement,
+        "layer_samples": found.layers.samples,
+        "layers": list(map(_layer, found.layers.rows)),
+        "worst": worst and _layer(worst),
+    }
+
+
+def costs_as_json(costs: Costs) -> dict[str, object]:
+    return {
+        "payload_bytes": costs.payload_bytes,
+        "arena_bytes": costs.arena_bytes,
+        "time": costs.time,
+        "unit": costs.unit,
+        "is_estimated": costs.is_estimated,
+        "milliseconds": costs.milliseconds,
+    }
+
+
+def _layer(row: LayerError) -> dict[str, object]:
+    return {
+        "layer": row.layer,
+        "operator": row.operator,
+        "name": row.tensor.name,
+        "type": row.tensor.dtype.name,
+        "is_nested": row.is_nested,
+        "own_snr_db": _number(row.own.snr_db),
+        "accumulated_snr_db": _number(row.accumulated.snr_db),
+        "clipped": row.clipped,
+    }
+
+
+def _number(value: float) -> float | str:
+    """JSON has no infinity."""
+    return value if math.isfinite(value) else str(value)
+
+
+def _ratio(first: float, second: float) -> str:
+    return f"{second / first:.2f}" if first else ""
+
+
+def _share(value: float) -> str:
+    return "<0.01%" if 0 < value < 1e-4 else f"{value:.2%}"
