@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -12,10 +12,14 @@ from kernlet.files import PathLike, as_path, read_file
 from kernlet.frontends.c_array import is_c_path, read_c_array
 from kernlet.frontends.cutting import Results, cut, last_sound_tensors
 from kernlet.frontends.graphdef.reader import is_graphdef, read_graphdef
+from kernlet.frontends.input_shapes import set_input_shapes
+from kernlet.frontends.onnx.file import is_onnx, with_side_files
+from kernlet.frontends.onnx.reader import read_onnx
+from kernlet.frontends.other_files import advice_for
 from kernlet.frontends.signatures import Signature, list_keys
 from kernlet.frontends.tflite.reader import is_flatbuffer, read_signatures, read_tflite
 from kernlet.frontends.tflite.writer import write_flatbuffer
-from kernlet.ir.graph import Graph, Shape, describe_interface
+from kernlet.ir.graph import Graph
 from kernlet.ops.base import OPERATORS
 from kernlet.ops.common.weighted import SCALE_PRODUCT
 from kernlet.ops.inference import infer
@@ -27,22 +31,20 @@ class Reader:
     """A file format. Each function takes the file's bytes and its name.
 
     `read` gives the graph with its stored shapes, unchecked, and with its converters' faults repaired. An input axis
-    of unknown size is -1, except that an unknown batch is 1. It also takes the key of one of the `signatures`, or None.
+    of unknown size is -1, except that an unknown batch is 1. The options may name one of the `signatures`.
     """
 
     recognizes: Callable[[bytes, str], bool]
-    read: Callable[[bytes, str, str | None], Graph]
+    read: Callable[[bytes, str, Options], Graph]
     signatures: Callable[[bytes, str], list[Signature]] = lambda file, name: []
 
 
 # The first reader that recognises a file gets it, so formats with a magic number come first.
-READERS = (Reader(is_flatbuffer, read_tflite, read_signatures), Reader(is_graphdef, read_graphdef))
-
-_OTHER_FILES = {
-    b"KNLT": "it is a bare payload, so give the model or the .kimg that it came from",
-    b"PK\x03\x04": "it is a zip, so convert it if it is from Keras or PyTorch, or end its name with .kimg if it is one",
-    b"\x89HDF": "it is HDF5, so convert it with tf.lite.TFLiteConverter",
-}
+READERS = (
+    Reader(is_flatbuffer, lambda file, name, options: read_tflite(file, name, options.signature), read_signatures),
+    Reader(is_onnx, read_onnx),
+    Reader(is_graphdef, lambda file, name, options: read_graphdef(file, name, options.signature)),
+)
 
 
 @dataclass(frozen=True)
@@ -64,20 +66,21 @@ def open_source(model: Model) -> Source:
     if isinstance(model, str | os.PathLike):
         path = as_path(model)
         data = read_c_array(path) if is_c_path(path) else read_file(model)
-        return Source(path.name.encode(errors="replace").decode(), data)
+        name = path.name.encode(errors="replace").decode()
+        return Source(name, with_side_files(data, path) if is_onnx(data, name) else data)
     raise UsageError(f"a model is a path, the bytes of a model file or a traced graph, not {type(model).__name__}")
 
 
 def read_graph(source: Source, options: Options) -> Graph:
     if options.signature is not None:
         _require_signature(source, options.signature)
-    graph = _reader_of(source).read(source.data, source.name, options.signature)
+    graph = _reader_of(source).read(source.data, source.name, options)
     results = Results(graph)
     is_streaming = options.frontend is not None and has_state(graph)  # a cut must not change when the model runs
     if options.outputs:
         features = {FEATURES: graph.inputs[:1]} if options.frontend else {}
         cut(graph, [tensor for key in options.outputs for tensor in features.get(key) or results.find(key)])
-    _set_input_shapes(graph, options.input_shapes)
+    set_input_shapes(graph, options.input_shapes)
     _set_scale_product(graph, options.scale_product)
     try:
         infer(graph)
@@ -122,8 +125,8 @@ def _reader_of(source: Source) -> Reader:
     for reader in READERS:
         if reader.recognizes(source.data, source.name):
             return reader
-    what = _OTHER_FILES.get(source.data[:4], f"it starts with {source.data[:8]!r}")
-    raise ModelError(f"{source.name} is not a TFLite or Circle model: {what}")
+    advice = advice_for(source.data, source.name)
+    raise ModelError(f"{source.name} is not a TFLite or Circle model, nor an ONNX one: {advice}")
 
 
 def _set_scale_product(graph: Graph, dtype: str) -> None:
@@ -132,18 +135,3 @@ def _set_scale_product(graph: Graph, dtype: str) -> None:
         for node in (node for part in graph.walk() for node in part.nodes):
             if node.op in OPERATORS and SCALE_PRODUCT in OPERATORS[node.op].options:
                 node.options[SCALE_PRODUCT.name] = dtype
-
-
-def _set_input_shapes(graph: Graph, shapes: Mapping[str, Shape]) -> None:
-    names = [info.name for info in describe_interface(graph.inputs, graph.input_names)]
-    inputs = {str(index): tensor for index, tensor in enumerate(graph.inputs)}
-    inputs |= {tensor.name: tensor for tensor in graph.inputs} | dict(zip(names, graph.inputs, strict=True))
-    for key, shape in shapes.items():
-        if key not in inputs:
-            raise UsageError(f"{graph.name} has no input {key!r}; its inputs are {', '.join(map(repr, names))}")
-        if min(shape, default=0) < 0:
-            raise UsageError(f"the shape of input {key!r} has a negative size: {list(shape)}")
-        inputs[key].shape = tuple(shape)
-    for name, tensor in zip(names, graph.inputs, strict=True):
-        if -1 in tensor.shape:
-            raise ModelError(f"input {name!r} of {graph.name} is {tensor}: give the unknown sizes with --input-shape")
