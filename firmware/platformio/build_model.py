@@ -1,4 +1,4 @@
-"""PlatformIO runs this to export the project's models and add them to its build. docs/firmware.md has the options.
+"""PlatformIO runs this to export the project's models and add them to its build. docs/frameworks.md has the options.
 
 The runtime's sources come from the export too, so that they always match the kernlet that compiled the model.
 """

@@ -20,7 +20,7 @@ from kernlet.opening import as_image
 from kernlet.options import DEFAULT_MAX_ITERATIONS, SCALE_PRODUCTS
 from kernlet.targets.cores import DEFAULT_CPU, TARGETS
 
-BOARD_HELP = "A name from `kernlet boards`, or a .toml file."
+BOARD_HELP = "A name from `kernlet boards`, a .toml file, or platformio:ID."
 
 
 def board_names() -> list[str]:

@@ -31,7 +31,7 @@ def boards_command(as_json: AsJson = False) -> None:
     ]
     print_table(("board", "cpu", "flash KB", "RAM KB", "emulator", "flashed by", "timing model", "tested"), rows)
     print_line("\nAn emulated board's firmware has run in QEMU. The others' has only been built.")
-    print_line("None has been run on hardware. For a board of your own, give --board a .toml file.")
+    print_line("None has been run on hardware. For a board of your own, give --board a .toml file or platformio:ID.")
     print_line("A timing model gives milliseconds with --emulator unicorn. Only a checked one has met measured times.")
 
 
