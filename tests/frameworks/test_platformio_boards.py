@@ -102,6 +102,19 @@ def test_the_board_gives_the_cpu(model_file):
     assert kernlet.compile(model_file, board="platformio:bare").options.cpu == "cortex-m33"
 
 
+def test_a_registry_that_is_out_of_reach_is_named(cli, monkeypatch):
+    from platformio.http import InternetConnectionError
+    from platformio.package.manager.platform import PlatformPackageManager
+
+    def fail(_):
+        raise InternetConnectionError
+
+    monkeypatch.setattr(PlatformPackageManager, "get_registered_boards", fail)
+    finished = cli("flash", DIGITS, "--board", "platformio:nano33ble")
+    assert finished.status == 2
+    assert "could not look up 'nano33ble' beyond its installed platforms: You are not connected" in finished.err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

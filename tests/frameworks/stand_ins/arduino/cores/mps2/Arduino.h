@@ -5,6 +5,15 @@
 
 #include "mps2.h"
 
+/* Real cores define these, so a library's headers must not use the words. */
+#define INPUT 0
+#define OUTPUT 1
+#define DEFAULT 1
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+#define bit(position) (1UL << (position))
+#define word(...) makeWord(__VA_ARGS__)
+
 void setup();
 void loop();
 unsigned long micros();
