@@ -336,6 +336,13 @@
     KL_FIELD_AT(T, shift, 4); \
     KL_FIELD_AT(T, output_offset, 8)
 
+/* Signals. */
+
+#define KL_LAYOUT_kl_band_of_bins(T) \
+    KL_FIELD_AT(T, start, 0); \
+    KL_FIELD_AT(T, width, 2); \
+    KL_SIZE_IS(T, 4)
+
 /* Copies. */
 
 #define KL_LAYOUT_kl_copy_axis(T) \

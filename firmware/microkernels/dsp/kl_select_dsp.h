@@ -25,6 +25,21 @@
 #define kl_average_s8_strip kl_average_s8_strip_dsp
 #define kl_average_u8_strip kl_average_u8_strip_dsp
 #endif
+#ifndef kl_band_sums
+#define kl_band_sums kl_band_sums_dsp
+#endif
+#ifndef kl_fft_s16_gather_2
+#define kl_fft_s16_gather_2 kl_fft_s16_gather_2_dsp
+#define kl_fft_s16_gather_4 kl_fft_s16_gather_4_dsp
+#define kl_fft_s16_stage_4 kl_fft_s16_stage_4_dsp
+#define kl_fft_s16_split kl_fft_s16_split_dsp
+#endif
+#ifndef kl_taper_pairs
+#define kl_taper_pairs kl_taper_pairs_dsp
+#define kl_magnitude_bits kl_magnitude_bits_dsp
+#define kl_shift_pairs kl_shift_pairs_dsp
+#define kl_square_pairs kl_square_pairs_dsp
+#endif
 #ifndef kl_copy_runs
 #define kl_copy_runs kl_copy_runs_dsp
 #endif
