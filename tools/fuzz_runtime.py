@@ -10,19 +10,29 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 from seed_images import BUILD, smallest_for_each_kernel
 
+from kernlet.errors import KernletError
 from kernlet.native import lib, pack
 from support.guarded import GUARDED_CPUS, run_guarded
+from support.programs import image_of, learner, scattered
 from support.sanitizer import fuzz_target
 
 SEEDS_PER_KERNEL = 12
 NOISE, MESSAGE, REBOOT, UPDATE = range(4)  # as in fuzz_agent.c
 
 
-def seed_payloads() -> list[bytes]:
-    return [image.payload for image in smallest_for_each_kernel(SEEDS_PER_KERNEL).values()]
+def seed_payloads(with_layouts: bool) -> list[bytes]:
+    """With layouts, each kernel also has a seed whose operands lie in several regions."""
+    images = list(smallest_for_each_kernel(SEEDS_PER_KERNEL).values())
+    if not with_layouts:
+        return [image.payload for image in images if not image.has_layout]
+    for image in smallest_for_each_kernel(1).values():
+        with suppress(KernletError):  # a seed that a test has put together by hand may not compile again
+            images.append(scattered(image))
+    return [image.payload for image in (image_of(learner()), *images)]
 
 
 def conversations(payloads: list[bytes]) -> Iterator[bytes]:
@@ -37,6 +47,7 @@ def conversations(payloads: list[bytes]) -> Iterator[bytes]:
         hello = record(NOISE, b"boot\r\n\0") + request(1, "HELLO")
         work = [("KERNELS", 0, 0, b""), ("RESET", 0, 0, b""), ("WRITE", 0, 4, b"data"), ("BEGIN", 0, 0, b"")]
         work += [("RUN", 99, 0, b""), ("READ", 0, 4, b""), ("CHECKSUM", 0, 4, b"")]
+        work += [("BEGIN", 1, 0, b""), ("RUN", 99, 0, b""), ("RESET", 1, 0, b"")]
         work += [("UPDATE_BEGIN", 0, 40, b""), ("UPDATE_DATA", 0, 40, payload[:40]), ("UPDATE_END", 0, 0, b"")]
         requests = b"".join(request(sequence, *arguments) for sequence, arguments in enumerate(work, 2))
         yield hello + record(UPDATE, payload) + record(REBOOT, b"") + hello + requests
@@ -71,7 +82,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=50_000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    payloads = seed_payloads()
+    payloads = seed_payloads(with_layouts=arguments.target != "cores")
     if arguments.target == "cores":
         return fuzz_cores(payloads, arguments.runs // len(payloads), arguments.seed)
     seeds = payloads if arguments.target == "loader" else list(conversations(payloads))

@@ -33,6 +33,9 @@ static const kl_agent_config config = {
     .arena_bytes = ARENA_BYTES,
     .flash = &flash,
     .stack_used = kl_stack_used,
+#ifdef BANKS
+    .banks = BANKS,
+#endif
 };
 
 static kl_agent agent;

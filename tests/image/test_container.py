@@ -9,7 +9,7 @@ import pytest
 
 import kernlet
 from kernlet import limits
-from kernlet.image.container import CONTAINER_VERSION
+from kernlet.image.container import CONTAINER_VERSION, PAYLOAD_FORMATS
 from kernlet.native import KERNEL_IDS, lib
 from kernlet.verification.tolerance import EXACT, Tolerance
 from support.checks import assert_same, assert_verified
@@ -94,10 +94,10 @@ def test_the_fixtures_of_the_current_format_use_every_kernel():
 @pytest.mark.filterwarnings("ignore:.*compiled again from its source")
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*/*/*.kimg")), ids=lambda path: f"{path.parts[-3]}/{path.stem}")
 def test_images_of_every_format_open_and_give_their_outputs(path):
-    """If this fails after a change to a record or a packed layout, raise KL_FORMAT_VERSION and add fixtures."""
+    """If this fails after a change to a record or a packed layout, undo it and add a new kernel instead."""
     image, arrays = kernlet.load(path), np.load(path.with_suffix(".npz"))
     sample = [arrays[f"in{index}"][0] for index in range(len(image.inputs))]
     expected = [arrays[f"out{index}"][0] for index in range(len(image.outputs))]
-    was_compiled_again = path.parts[-3] != f"format{lib.KL_FORMAT_VERSION}"
+    was_compiled_again = int(path.parts[-3].removeprefix("format")) not in PAYLOAD_FORMATS
     assert_same(kernlet.Simulator(image).run(*sample), expected, Tolerance() if was_compiled_again else EXACT)
     assert_verified(image, [sample])

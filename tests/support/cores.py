@@ -8,6 +8,7 @@ import zlib
 from contextlib import contextmanager
 from dataclasses import astuple
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 
 import msgspec
@@ -57,14 +58,24 @@ def need_compiler(board, compiler):
 class DirectDevice(kernlet.Device):
     """Reaches the arena behind the agent's back, because an emulated UART takes only about 20 KB a second."""
 
+    def _address(self, offset):
+        """As kl_banks_load lays the regions out: each in its bank, or else in the arena, from the last to the first."""
+        start, unused = self.image.arena_bytes, self.firmware.code.symbols["kl_arena"]
+        for size, bank in reversed(list(zip_longest(self.image.region_bytes, self.board.banks_for(self.image)))):
+            start -= size
+            if offset >= start:
+                return (bank.start if bank else unused) + offset - start
+            unused += 0 if bank else size
+        raise AssertionError(offset)
+
     def write(self, offset, data):
         self._check_range(offset, len(data))
         if data:
-            self.poke(self.firmware.code.symbols["kl_arena"] + offset, data)
+            self.poke(self._address(offset), data)
 
     def read(self, offset, size):
         self._check_range(offset, size)
-        return self.peek(self.firmware.code.symbols["kl_arena"] + offset, size) if size else b""
+        return self.peek(self._address(offset), size) if size else b""
 
     def checksum(self, offset, size):
         return zlib.crc32(self.read(offset, size))

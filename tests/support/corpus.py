@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 
 def _entries(folder):
@@ -38,3 +39,9 @@ def assert_meets_golden(entry, got, expected):
             np.testing.assert_allclose(ours, golden, rtol=entry["rtol"], atol=entry["atol"])
         else:
             assert np.abs(ours.astype(np.int64) - golden).max() <= entry["max_lsb"]
+
+
+def entry_named(name):
+    """Skips the test if no folder at hand has that model."""
+    entry = next((entry for entry in (*ENTRIES, *ACCEPTANCE_ENTRIES) if entry["path"].stem == name), None)
+    return entry or pytest.skip(f"neither KERNLET_CORPUS nor KERNLET_ACCEPTANCE has {name}")

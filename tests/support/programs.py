@@ -1,16 +1,21 @@
-"""Programs of copies, written by hand, for what the compiler makes only of special models."""
+"""Payloads of format 2 that no option of the compiler gives: programs written by hand, and plans made to be awkward."""
 
 from dataclasses import replace
 
 import numpy as np
 
 import kernlet
-from kernlet.image.image import Image
+from kernlet.compiler import compile_graph
+from kernlet.frontends.source import read_graph
 from kernlet.image.payload import write_payload
 from kernlet.ir.graph import TensorInfo
 from kernlet.ir.program import Access, Buffer, Constant, Program, Region, Step
+from kernlet.lowering.selection import Selector
 from kernlet.memory.checker import check_plan
-from kernlet.memory.placement import plan_arena
+from kernlet.memory.liveness import find_live_ranges
+from kernlet.memory.placement import place, plan_arena
+from kernlet.memory.regions import end_to_end
+from kernlet.native import lib
 from support.models import ModelBuilder
 
 RECALL, LEARN, NOTE = range(3)  # the entry points of `learner`
@@ -37,7 +42,7 @@ def learner():
     return Program(steps, 2, 0, inputs, outputs, [], load_steps=1, entries=[(2, 4), (2, 5), (5, 6)])
 
 
-def image_of(program, plan=None) -> Image:
+def image_of(program, plan=None):
     plan = plan or plan_arena(program)
     check_plan(program, plan)
     payload, step_map = write_payload(program, plan, ())
@@ -45,3 +50,16 @@ def image_of(program, plan=None) -> Image:
     model.add("NEG", [model.input((1,))])
     any_image = kernlet.compile(model.finish())
     return replace(any_image, payload=payload, step_map=step_map, input_names=("x",), output_names=("y",))
+
+
+def scattered(image):
+    """The image compiled again with its buffers dealt out to all the regions, so that a step's operands lie apart."""
+    options = replace(image.options, kernels=image.options.kernels or (*image.kernels, "copy"))
+    fresh, program = compile_graph(read_graph(image.source, options), image.source, options, Selector())
+    ranges = find_live_ranges(program)
+    turn = {buffer: at % lib.KL_MAX_REGIONS for at, buffer in enumerate(dict.fromkeys(r.buffer for r in ranges))}
+    shares = ([live for live in ranges if turn[live.buffer] == at] for at in range(lib.KL_MAX_REGIONS))
+    plan = end_to_end([place(program, share) for share in shares], ranges)
+    check_plan(program, plan)
+    payload, step_map = write_payload(program, plan, fresh.step_map.layers)
+    return replace(fresh, payload=payload, step_map=step_map)

@@ -13,6 +13,7 @@ from support.corpus import ENTRIES
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wvla", "-Wdouble-promotion", "-Werror"]
 SANITIZE = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+_BUILD = ["-O1", "-g", "-DKL_FORMAT_2=1", *STRICT, *SANITIZE]
 
 
 def all_kernels_table():
@@ -26,7 +27,7 @@ def all_kernel_sources():
 @cache
 def _runner():
     files = [Path(__file__).parent / "c/sanitized_runner.c", *all_kernel_sources()]
-    return link(["cc"], SANITIZE, compile_objects(["cc"], ["-O1", "-g", *STRICT, *SANITIZE], files), "sanitized")
+    return link(["cc"], SANITIZE, compile_objects(["cc"], _BUILD, files), "sanitized")
 
 
 def _offer_as_seed(image, samples):
@@ -71,11 +72,10 @@ def run_sanitized(image, samples, forgeries=300):
 def fuzz_target(name):
     """The libFuzzer program made from tools/fuzzers/fuzz_NAME.c."""
     files = [c_files.ROOT / f"tools/fuzzers/fuzz_{name}.c", *all_kernel_sources()]
-    files += [c_files.source_file(f"kl_{part}.c") for part in ("agent", "frame", "slots")]
-    flags = ["-O1", "-g", *STRICT, *SANITIZE]
+    files += [c_files.source_file(f"kl_{part}.c") for part in ("agent", "banks", "frame", "slots")]
     # The checksum takes most of the time if it is traced, and steers nothing.
     checksum = c_files.source_file("kl_crc.c")
-    objects = compile_objects(["clang"], [*flags, "-fsanitize=fuzzer-no-link"], [f for f in files if f != checksum])
+    objects = compile_objects(["clang"], [*_BUILD, "-fsanitize=fuzzer-no-link"], [f for f in files if f != checksum])
     return link(
-        ["clang"], [*SANITIZE, "-fsanitize=fuzzer"], [*objects, *compile_objects(["clang"], flags, [checksum])], name
+        ["clang"], [*SANITIZE, "-fsanitize=fuzzer"], [*objects, *compile_objects(["clang"], _BUILD, [checksum])], name
     )

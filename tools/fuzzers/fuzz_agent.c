@@ -1,10 +1,10 @@
-/* The input is a conversation with an agent that has two flash slots: records of a kind, a length and that many bytes.
- */
+/* The input is a conversation with an agent that has two flash slots and a RAM bank: records of a kind, a length and
+ * that many bytes. */
 #include "fuzzing.h"
 #include "kl_agent.h"
 
 enum { NOISE, MESSAGE, REBOOT, UPDATE, KINDS };
-enum { SLOT_BYTES = 1 << 13, PAGE_BYTES = 1 << 10 };
+enum { SLOT_BYTES = 1 << 13, PAGE_BYTES = 1 << 10, BANK_BYTES = 1 << 8 };
 
 static uint8_t *slots[2];
 static const uint8_t *line;
@@ -79,8 +79,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     slots[0] = calloc(SLOT_BYTES, 1), slots[1] = calloc(SLOT_BYTES, 1);
     const kl_flash flash = {{slots[0], slots[1]}, SLOT_BYTES, erase, program};
     const kl_agent_config config = {
-        read_line,        write_line, ticks, kl_all_kernels, calloc(MOST_ARENA_BYTES, 1),
-        MOST_ARENA_BYTES, NULL,       0,     &flash,         NULL,
+        .read = read_line,
+        .write = write_line,
+        .ticks = ticks,
+        .kernels = kl_all_kernels,
+        .arena = calloc(MOST_ARENA_BYTES, 1),
+        .arena_bytes = MOST_ARENA_BYTES,
+        .flash = &flash,
+        .banks = {[1] = {calloc(BANK_BYTES, 1), BANK_BYTES}},
     };
     kl_agent agent;
     kl_agent_start(&agent, &config);
@@ -93,6 +99,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (kind == UPDATE) send_update(&agent, data + 3, (uint32_t)bytes);
         data += 3 + bytes, size -= 3 + bytes;
     }
-    free(config.arena), free(slots[0]), free(slots[1]);
+    free(config.arena), free(config.banks[1].memory), free(slots[0]), free(slots[1]);
     return 0;
 }

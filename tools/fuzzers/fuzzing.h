@@ -9,7 +9,7 @@
 #include "kl_model.h"
 
 /* A payload may rightly ask for long runs. These keep each short, so that a time-out means a loop without bound. */
-enum { MOST_ARENA_BYTES = 1 << 14, MOST_JUMPS = 8, MOST_STEPS = 256 };
+enum { MOST_ARENA_BYTES = 1 << 14, MOST_JUMPS = 8, MOST_STEPS = 256, MOST_ENTRIES = 8 };
 
 extern const kl_kernel kl_all_kernels[];
 

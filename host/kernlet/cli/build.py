@@ -49,12 +49,18 @@ def build_command(
 
 
 def build_and_report(image: Image, board: Board, all_kernels: bool) -> Firmware:
-    firmware = build_firmware(image, board, BuildOptions(kernels=c_files.kernel_names() if all_kernels else None))
+    options = BuildOptions(kernels=c_files.kernel_names(), every_format=True) if all_kernels else None
+    firmware = build_firmware(image, board, options)
     slots = firmware.slots
     where = f"in {'one of two slots' if slots.second else 'one slot'} of {slots.payload_bytes:,}"
     print_line(f"firmware  {firmware.code.flash_bytes:,} bytes at {board.flash.start:#010x}")
     print_line(f"model     {len(image.payload):,} bytes at {slots.first:#010x}, {where}")
-    print_line(f"arena     {image.arena_bytes:,} bytes of {board.arena_bytes:,}")
+    banked = [
+        (*region, bank) for region, bank in zip(image.regions.items(), board.banks_for(image), strict=False) if bank
+    ]
+    print_line(f"arena     {image.arena_bytes - sum(size for _, size, _ in banked):,} bytes of {board.arena_bytes:,}")
+    for name, size, bank in banked:
+        print_line(f"{name:9} {size:,} bytes of {bank.bytes:,} at {bank.start:#010x}")
     if board.flash.pages and not slots.second:
         notice = f"{image.source.name} is too large for two slots, so it gets one, and --model-only will not work"
         print_problem("warning", notice)

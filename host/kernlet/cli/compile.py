@@ -74,9 +74,9 @@ def _compile_for(firmware: Manifest, model: Path, chosen: dict[str, Any]) -> Ima
     chosen = {"cpu": firmware.cpu, "flash": firmware.flash_timing, **chosen, "kernels": firmware.kernels}
     chosen["fits"] = firmware.has_room_for
     image = open_image(model, chosen)
-    if image.arena_bytes > firmware.arena_bytes and "optimize" not in chosen:
+    if not firmware.has_ram_for(image) and "optimize" not in chosen:
         image = open_image(model, {**chosen, "optimize": "ram"})
-        if image.arena_bytes <= firmware.arena_bytes:
+        if firmware.has_ram_for(image):
             print_problem("warning", "it is optimised for RAM, because the firmware's arena is too small for speed")
     firmware.require_fit(image)
     if firmware.slots < 2:

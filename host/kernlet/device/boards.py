@@ -3,7 +3,7 @@
 import os
 import tomllib
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -120,6 +120,7 @@ class Board(_Table, frozen=True, kw_only=True):
     family: Annotated[str, Meta(pattern=r"\A[^\x00]+\Z")]
     flash: Flash
     ram: Memory
+    banks: dict[str, Memory] = {}  # more RAM, for the regions that have these names
     stack_bytes: Annotated[int, Meta(ge=512, le=0xFFF0, multiple_of=16)] = 1536
     timing: Timing | None = None
     serial: Serial = Serial()
@@ -135,8 +136,12 @@ class Board(_Table, frozen=True, kw_only=True):
             raise ValueError(f"`family` must name a folder of C beside this file or in kernlet, not {self.family!r}")
         if self.arena_bytes <= 0:
             raise ValueError(f"`ram.bytes` must be more than `stack_bytes` plus {VARIABLE_BYTES}")
-        if self.ram.start < self.flash.end and self.flash.start < self.ram.end:
-            raise ValueError("`ram` and `flash` overlap")
+        memories = {"ram": self.ram, "flash": self.flash} | {f"banks.{name}": bank for name, bank in self.banks.items()}
+        for (name, memory), (other_name, other) in combinations(memories.items(), 2):
+            if memory.start < other.end and other.start < memory.end:
+                raise ValueError(f"`{name}` and `{other_name}` overlap")
+        if any(bank.start == 0 for bank in self.banks.values()):
+            raise ValueError("a bank cannot start at 0, which C takes for no memory: start it at 8")
 
     @property
     def name(self) -> str:
@@ -158,6 +163,14 @@ class Board(_Table, frozen=True, kw_only=True):
     def arena_bytes(self) -> int:
         """The RAM that is left for a model."""
         return self.ram.bytes - self.stack_bytes - VARIABLE_BYTES
+
+    def banks_for(self, image: Image) -> list[Memory | None]:
+        """For each region, the bank of its name, in any case. A region without one goes into the main RAM."""
+        banks = {name.lower(): bank for name, bank in self.banks.items()}
+        return [banks.get(name.lower()) for name in image.regions] if image.has_layout else []
+
+    def bank_bytes_for(self, image: Image) -> tuple[int, ...]:
+        return tuple(bank.bytes if bank else 0 for bank in self.banks_for(image))
 
     def emulators(self) -> list[str]:
         """The default comes first."""
@@ -184,7 +197,7 @@ class Board(_Table, frozen=True, kw_only=True):
         if firmware_bytes is None:
             firmware_bytes = self.firmware_allowance(image)
         room = max(self.flash.end - self.first_slot(firmware_bytes) - sizeof("kl_slot_mark"), 0)
-        require_room(image, self.name, self.arena_bytes, room)
+        require_room(image, self.name, self.arena_bytes, room, self.bank_bytes_for(image))
 
     def fits(self, image: Image) -> bool:
         """Needs no compiler, so it allows generously for the firmware's flash."""

@@ -34,6 +34,7 @@ class BuildOptions:
     flags: tuple[str, ...] = ()
     extra_sources: tuple[Path, ...] = ()  # linked first; their definitions replace the runtime's
     c_library: bool = False  # GCC's memcpy and its kin, as an export gets them, instead of kernlet's own
+    every_format: bool = False  # reads payload format 2 even if the model is of format 1
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class Firmware:
     code: Executable  # without a model, so that models with the same kernels share it
     slot_contents: bytes  # the first slot's
     _linker: "_Linker"
+    bank_bytes: tuple[int, ...] | None = None  # as the manifest has them
 
     def with_model(self) -> Executable:
         """All that a programmer writes. It clears the second slot's mark, or an earlier update would stay in use."""
@@ -98,14 +100,16 @@ def build_firmware(image: Image, board: Board, options: BuildOptions | None = No
     toolchain = find_toolchain(board.cpu, options.compiler)
     if options.c_library:
         toolchain = replace(toolchain, link_flags=("-nostartfiles", *board.architecture.c_library_flags))
-    if image.has_layout:
+    reads_format_2 = image.has_layout or options.every_format
+    if reads_format_2:
         options = replace(options, flags=(*options.flags, "-DKL_FORMAT_2=1"))
-    linker = _Linker(board, toolchain, _compile(board, toolchain, kernels, options))
+    linker = _Linker(board, toolchain, _compile(board, toolchain, kernels, options, _bank_macros(board, image)))
     # The slots' addresses are data, so the size that the first link finds holds for the second.
     code_bytes = linker.link(Slots(board.flash.end, 0, 0)).flash_bytes
     board.require_fit(image, code_bytes)
     slots = plan_slots(board, code_bytes, len(image.payload))
-    return Firmware(board, kernels, slots, linker.link(slots), slot_contents(image), linker)
+    bank_bytes = board.bank_bytes_for(image) if reads_format_2 else None
+    return Firmware(board, kernels, slots, linker.link(slots), slot_contents(image), linker, bank_bytes)
 
 
 def slot_contents(image: Image, generation: int = 1) -> bytes:
@@ -124,6 +128,13 @@ def board_macros(board: Board) -> list[str]:
     return [f"-D{name}={value}" for name, value in facts.items()]
 
 
+def _bank_macros(board: Board, image: Image) -> list[str]:
+    """BANKS initialises the agent's table of them."""
+    banks = enumerate(board.banks_for(image))
+    entries = ",".join(f"[{index}]={{(void*){bank.start:#x},{bank.bytes}}}" for index, bank in banks if bank)
+    return [f"-DBANKS={{{entries}}}"] if entries else []
+
+
 def plan_slots(board: Board, code_bytes: int, payload_bytes: int) -> Slots:
     """The two largest slots that whole pages allow or, if the payload is too large for those, one."""
     first, end = board.first_slot(code_bytes), board.flash.end
@@ -131,7 +142,9 @@ def plan_slots(board: Board, code_bytes: int, payload_bytes: int) -> Slots:
     return Slots(first, second, size) if size >= _MARK_BYTES + payload_bytes else Slots(first, 0, end - first)
 
 
-def _compile(board: Board, toolchain: Toolchain, kernels: Collection[str], options: BuildOptions) -> list[Path]:
+def _compile(
+    board: Board, toolchain: Toolchain, kernels: Collection[str], options: BuildOptions, macros: list[str]
+) -> list[Path]:
     flags = [*toolchain.flags, *C_FLAGS, *options.flags]
     isas = () if options.portable else board.target.isas
     table = generated_file("kernels.c", c_files.kernel_table("kl_firmware_kernels", kernels).encode())
@@ -147,7 +160,7 @@ def _compile(board: Board, toolchain: Toolchain, kernels: Collection[str], optio
         *compile_objects(toolchain.command, runtime_flags, [path for path in runtime if path not in cold]),
         *compile_objects(toolchain.command, small, cold),
         *compile_objects(toolchain.command, [*flags, "-O2"], [] if options.c_library else string_functions),
-        *compile_objects(toolchain.command, [*small, *board_macros(board)], support),
+        *compile_objects(toolchain.command, [*small, *board_macros(board), *macros], support),
     ]
 
 

@@ -5,7 +5,7 @@ import codecs
 import msgspec
 
 from kernlet.device.firmware import Firmware
-from kernlet.device.fit import require_format, require_kernels, require_room
+from kernlet.device.fit import ram_shortages, require_format, require_kernels, require_layouts, require_room
 from kernlet.errors import UsageError
 from kernlet.files import PathLike, read_file
 from kernlet.image.image import Image
@@ -27,6 +27,8 @@ class Manifest(msgspec.Struct, frozen=True):
     slot_bytes: int  # the largest payload
     slots: int  # with just one, the model changes only with the firmware
     flash_timing: FlashTiming | None = None
+    # Only if the firmware also reads payload format 2: the size of its bank for each region, or 0 for none.
+    bank_bytes: tuple[int, ...] | msgspec.UnsetType = msgspec.UNSET
 
     @classmethod
     def of(cls, firmware: Firmware) -> "Manifest":
@@ -41,18 +43,23 @@ class Manifest(msgspec.Struct, frozen=True):
             slot_bytes=slots.payload_bytes,
             slots=2 if slots.second else 1,
             flash_timing=board.flash_timing,
+            bank_bytes=msgspec.UNSET if firmware.bank_bytes is None else firmware.bank_bytes,
         )
 
     def encode(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
+    def has_ram_for(self, image: Image) -> bool:
+        return not ram_shortages(image, self.arena_bytes, self.bank_bytes or ())
+
     def has_room_for(self, image: Image) -> bool:
-        return image.arena_bytes <= self.arena_bytes and len(image.payload) <= self.slot_bytes
+        return self.has_ram_for(image) and len(image.payload) <= self.slot_bytes
 
     def require_fit(self, image: Image) -> None:
         place = f"the firmware for {self.board}"
+        require_layouts(image, place, self.bank_bytes is not msgspec.UNSET)
         require_kernels(image, place, self.kernels)
-        require_room(image, place, self.arena_bytes, self.slot_bytes)
+        require_room(image, place, self.arena_bytes, self.slot_bytes, self.bank_bytes or ())
 
 
 class _Version(msgspec.Struct):

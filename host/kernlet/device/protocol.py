@@ -94,6 +94,7 @@ class Session:
 
     def __init__(self, link: Link) -> None:
         self.link = link
+        self.bank_bytes: tuple[int, ...] = ()  # for each region, as kl_hello_banks has them; none if it lacks format 2
         self._id = self._sequence = 0
         self._unframed = self._heard = b""
 
@@ -106,6 +107,8 @@ class Session:
                 f"the firmware on {self.link.name} speaks protocol {version}, and this kernlet speaks "
                 f"{lib.KL_PROTOCOL_VERSION}: replace it with `kernlet flash`"
             )
+        has_banks = len(data) >= sizeof("kl_hello") + sizeof("kl_hello_banks")
+        self.bank_bytes = tuple(unpack("kl_hello_banks", data, sizeof("kl_hello")).bank_bytes) if has_banks else ()
         return unpack("kl_hello", data)
 
     def kernels(self) -> set[str]:

@@ -94,7 +94,8 @@ class UnicornLink(Link):
     def _map_memory(self) -> None:
         board, core = self._board, self.core
         core.ctl_set_tcg_buffer_size(16 << 20)
-        for memory, access in ((board.flash, unicorn.UC_PROT_EXEC), (board.ram, unicorn.UC_PROT_WRITE)):
+        rams = ((ram, unicorn.UC_PROT_WRITE) for ram in (board.ram, *board.banks.values()))
+        for memory, access in ((board.flash, unicorn.UC_PROT_EXEC), *rams):
             start = memory.start - memory.start % _PAGE
             try:
                 core.mem_map(start, memory.end + -memory.end % _PAGE - start, unicorn.UC_PROT_READ | access)

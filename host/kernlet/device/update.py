@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from kernlet.device.fit import require_format, require_kernels, require_room
+from kernlet.device.fit import require_format, require_kernels, require_layouts, require_room
 from kernlet.device.link import Link
 from kernlet.device.protocol import RESETS_SURVIVED, BoardWasReset, Session, holds
 from kernlet.errors import DeviceError
@@ -26,8 +26,9 @@ def update_model(link: Link, image: Image, progress: Progress = lambda _: None) 
             require_format(place, hello.format_version)
             if not hello.slot_bytes:
                 raise DeviceError(f"{place} has no spare slot for a model: flash without --model-only")
+            require_layouts(image, place, bool(session.bank_bytes))
             require_kernels(image, place, session.kernels())
-            require_room(image, place, hello.arena_bytes, hello.slot_bytes)
+            require_room(image, place, hello.arena_bytes, hello.slot_bytes, session.bank_bytes)
             was_sent = True
             _send(session, image, progress)
             return True

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from kernlet.image.c_text import comment, initializer, render
 from kernlet.image.export_options import ExportOptions
 from kernlet.image.image import Image
-from kernlet.image.parts import Part, agent, format_2, teensy
+from kernlet.image.parts import Part, agent, format_2, regions, teensy
 from kernlet.ir.graph import TensorInfo
 from kernlet.native import c_files, lib
 
 PARTS: tuple[Callable[[Image, ExportOptions], Part], ...] = (
     agent.part,  # their C follows this order
     format_2.part,
+    regions.part,
     teensy.part,
 )
 
@@ -39,7 +40,7 @@ def _template_values(image: Image, options: ExportOptions, parts: Sequence[Part]
         "source": comment(image.source.name),
         "cpu": image.options.cpu,
         "arena_bytes": image.arena_bytes,
-        "arena_storage": max(image.arena_bytes, 1),
+        "static_init_body": regions.static_init_body(image, name),
         "alignment": lib.KL_ALIGNMENT,
         "payload_bytes": len(image.payload),
         "input_count": len(image.inputs),

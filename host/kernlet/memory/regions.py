@@ -28,7 +28,7 @@ def plan_regions(program: Program, capacities: Sequence[int], separate_state: bo
     banks = _Spreader(program, rest, whole).spread(capacities) if capacities else [whole]
     if banks is None:
         return None
-    return _end_to_end([*banks, place(program, state)] if separate_state else banks, ranges)
+    return end_to_end([*banks, place(program, state)] if separate_state else banks, ranges)
 
 
 def count_traffic(program: Program) -> Counter[Buffer]:
@@ -50,7 +50,7 @@ def count_traffic(program: Program) -> Counter[Buffer]:
     return traffic
 
 
-def _end_to_end(regions: list[Offsets], ranges: list[LiveRange]) -> Plan:
+def end_to_end(regions: list[Offsets], ranges: list[LiveRange]) -> Plan:
     offsets: Offsets = {}
     sizes: list[int] = []
     for region in regions:

@@ -161,9 +161,10 @@ class Device(Machine):
         place = f"the board on {self.link.name}"
         require_format(place, hello.format_version)
         if hello.slot_bytes or not hello.payload_bytes:  # otherwise its arena may be sized for its own model
-            require_room(image, place, hello.arena_bytes, self.board.flash.bytes)
+            require_room(image, place, hello.arena_bytes, self.board.flash.bytes, self._session.bank_bytes)
         held = "another model" if hello.payload_bytes else f"no model ({describe_status(hello.load_status)})"
-        swap = ", and --model-only to keep the firmware" if hello.slot_bytes >= len(image.payload) else ""
+        can_swap = hello.slot_bytes >= len(image.payload) and (self._session.bank_bytes or not image.has_layout)
+        swap = ", and --model-only to keep the firmware" if can_swap else ""
         advice = f"run `kernlet flash` with the same model and options{swap}"
         if self._is_unknown_board:
             advice = "give the model, the --cpu or --board and the other options that its firmware was built with"

@@ -57,14 +57,18 @@ static void push_to_the_edge(const kl_model *model, const kl_step *step, uint32_
     }
 }
 
+/* What comes before the records and the constants. No step's check answers for it. */
+static uint32_t directory_bytes(const kl_header *header) {
+    const size_t layout = kl_has_layout(header) ? sizeof(kl_layout) + kl_entry_count(header) * sizeof(kl_entry) : 0;
+    return (uint32_t)((size_t)((const uint8_t *)kl_layout_of(header) - (const uint8_t *)header) + layout);
+}
+
 /* Mostly a word of the record, and now and then one of the constants that it points to. */
 static uint32_t *any_word(const kl_model *model, const kl_step *step) {
     const uint32_t record_words = kl_find_kernel(model->kernels, step->kernel)->record_bytes / 4u;
     uint32_t *word = (uint32_t *)record_of(model, step) + next_random() % record_words;
     const uint32_t constant = (*word - KL_REF_PAYLOAD) / 4 + next_random() % (2u << next_random() % 8);
-    const uint32_t first = (uint32_t)((const uint8_t *)(kl_steps(model->header) + model->header->step_count) -
-                                      (const uint8_t *)model->header) /
-                           4;
+    const uint32_t first = directory_bytes(model->header) / 4;
     const bool is_inside = constant >= first && constant < model->header->payload_bytes / 4;
     return is_inside && next_random() % 2 ? (uint32_t *)model->header + constant : word;
 }

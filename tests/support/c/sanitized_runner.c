@@ -1,6 +1,7 @@
 /* Runs a payload under ASan and UBSan, from a job on standard input, and writes the outputs to standard output.
  *
- * The arena starts out dirty, and while a step runs, all of it is poisoned but the ranges that the step declared.
+ * Each region of the arena is an allocation of its own. It starts out dirty, and while a step runs, all of it is
+ * poisoned but the ranges that the step declared. After the samples, every other entry point runs once.
  * Then words of each step's record are forged: the loader must refuse the result, or it must run cleanly too. */
 #include <sanitizer/asan_interface.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <string.h>
 
 #include "forgery.h"
+#include "kl_regions.h"
 
 extern const kl_kernel kl_all_kernels[];
 
@@ -38,17 +40,43 @@ static kl_status run_step(kl_model *model) {
     return kl_find_kernel(kl_all_kernels, step->kernel)->run(model, record_of(model, step));
 }
 
-static void invoke_guarded(kl_model *model, const range_list *ranges) {
-    kl_model_begin(model);
-    while (model->next_step < model->header->step_count) {
+static kl_region regions[KL_MAX_REGIONS];
+
+static kl_status call_guarded(kl_model *model, unsigned entry, const range_list *ranges) {
+    const kl_region *const end = regions + kl_region_count(model->header);
+    kl_status status = kl_model_begin_entry(model, entry);
+    while (status == KL_OK && model->next_step < model->stop_step) {
         const range_list *open = ranges + model->next_step;
-        ASAN_POISON_MEMORY_REGION(model->arena, model->header->arena_bytes);
+        for (const kl_region *each = regions; each < end; each++) ASAN_POISON_MEMORY_REGION(each->memory, each->bytes);
         for (uint32_t at = 0; at < open->count; at++) {
-            ASAN_UNPOISON_MEMORY_REGION(model->arena + open->pairs[2 * at], open->pairs[2 * at + 1]);
+            ASAN_UNPOISON_MEMORY_REGION(kl_arena_at(model, open->pairs[2 * at]), open->pairs[2 * at + 1]);
         }
-        expect(run_step(model) == KL_OK, "a step gave a status");
+        status = run_step(model);
     }
-    ASAN_UNPOISON_MEMORY_REGION(model->arena, model->header->arena_bytes);
+    for (const kl_region *each = regions; each < end; each++) ASAN_UNPOISON_MEMORY_REGION(each->memory, each->bytes);
+    return status;
+}
+
+static kl_status load(kl_model *model, const kl_header *header) {
+    if (!kl_has_layout(header)) {
+        return kl_model_load(model, header, header->payload_bytes, regions->memory, regions->bytes, kl_all_kernels);
+    }
+    return kl_model_load_regions(model, header, header->payload_bytes, regions, kl_region_count(header),
+                                 kl_all_kernels);
+}
+
+static void load_exactly(kl_model *model, const kl_header *header) {
+    for (uint32_t index = 0; index < kl_region_count(header); index++) {
+        const uint32_t bytes = kl_region_bytes(header, index);
+        regions[index] = (kl_region){memset(malloc(bytes), 0xA5, bytes), bytes};
+    }
+    for (kl_region *each = regions; each < regions + KL_MAX_REGIONS; each++) {
+        if (each->bytes == 0) continue;
+        each->bytes--;
+        expect(load(model, header) == KL_ERROR_ARENA_SIZE, "the loader took a region that is one byte short");
+        each->bytes++;
+    }
+    expect(load(model, header) == KL_OK, "the loader refused the payload");
 }
 
 static void run_forgeries(kl_model *model, uint32_t count) {
@@ -69,22 +97,18 @@ int main(void) {
         ranges[step].count = receive_word();
         ranges[step].pairs = receive(calloc(ranges[step].count + 1, 8), ranges[step].count * 8);
     }
-    uint8_t *arena = memset(malloc(header->arena_bytes), 0xA5, header->arena_bytes);
     kl_model model;
-    expect(!header->arena_bytes || kl_model_load(&model, payload, payload_bytes, arena, header->arena_bytes - 1,
-                                                 kl_all_kernels) == KL_ERROR_ARENA_SIZE,
-           "the loader took an arena that is one byte short");
-    expect(kl_model_load(&model, payload, payload_bytes, arena, header->arena_bytes, kl_all_kernels) == KL_OK,
-           "the loader refused the payload");
+    load_exactly(&model, header);
     for (uint32_t samples = receive_word(); samples; samples--) {
         for (unsigned index = 0; index < header->input_count; index++) {
             receive(kl_model_input(&model, index), kl_model_input_tensor(&model, index)->bytes);
         }
-        invoke_guarded(&model, ranges);
+        expect(call_guarded(&model, 0, ranges) == KL_OK, "a step gave a status");
         for (unsigned index = 0; index < header->output_count; index++) {
             fwrite(kl_model_output(&model, index), 1, kl_model_output_tensor(&model, index)->bytes, stdout);
         }
     }
+    for (unsigned entry = 1; entry < kl_entry_count(header); entry++) call_guarded(&model, entry, ranges);
     run_forgeries(&model, receive_word());
     return 0;
 }
