@@ -12,13 +12,14 @@ import numpy as np
 import typer
 
 from kernlet.cli import arguments as given
+from kernlet.cli import run_drawing
 from kernlet.cli import sample_arguments as data
 from kernlet.cli.console import print_line, print_pieces, print_problem, print_table, with_progress
 from kernlet.cli.run_clips import decide_each, decision_facts, print_decisions, run_clips
 from kernlet.data.classes import Classes
 from kernlet.data.clips import Clips
 from kernlet.data.folders import has_subfolders
-from kernlet.data.labels import read_labels
+from kernlet.data.labels import LabelOptions, read_labels
 from kernlet.data.results import Results, check_destination, json_pieces, write_results
 from kernlet.data.samples import Samples
 from kernlet.data.scoring import Score, predict, score
@@ -44,6 +45,8 @@ def run_command(
     labels: data.Labels = None,
     classes: data.ClassNames = None,
     label_column: data.LabelColumn = None,
+    draw: run_drawing.Folder = None,
+    draw_min_score: run_drawing.LeastScore = None,
     reset: data.Reset = None,
     reading: data.Reading,
     board: given.BoardName = None,
@@ -55,17 +58,22 @@ def run_command(
 ) -> None:
     """Run a model on your data, in the simulator or on a board."""
     given.require_board(board, port, emulator)
+    run_drawing.check_options(draw, draw_min_score, has_labels=bool(labels or label_column))
     chosen = given.chosen_options(compiling, cpu)
     image = given.open_image(model, chosen, board)
     is_sound = data.takes_clips(inputs, image)
     if output:
         check_destination(output, image.outputs[:-1] if is_sound else image.outputs)
-    labelling = data.label_options(classes, label_column)
-    if labels or label_column or not is_sound or has_subfolders(inputs[0]):  # or --classes only names the decisions
+    drawing = run_drawing.Drawing(draw, draw_min_score, classes, image) if draw else None
+    labelling = LabelOptions(drawing.classes) if drawing else data.label_options(classes, label_column)
+    only_names_classes = drawing or (is_sound and not has_subfolders(inputs[0]))
+    if labels or label_column or not only_names_classes:
         labels = data.label_source(labels, inputs, labelling)
     other_files = [path for path in (labels, labelling.classes.file) if path]
     samples = data.open_samples(inputs, image, replace(reading, other_files=other_files))
     spare_inputs(output, [model, *other_files, *samples.files])
+    if drawing:
+        drawing.take_images(inputs[0], samples.names, samples.files)
     truth = read_labels(labels, samples.names, image.outputs[0], labelling) if labels else None
     if is_sound and reset is False:
         raise UsageError("each clip starts from a reset, so --no-reset has no place: join the clips into one file")
@@ -78,7 +86,7 @@ def run_command(
         else:
             results = Results(samples.names, image.outputs, dequantize)
             for index, arrays in enumerate(_run_each(runner, samples, bool(reset))):
-                if output or as_json or labels or index < _SAMPLES_SHOWN:
+                if output or as_json or labels or drawing or index < _SAMPLES_SHOWN:
                     results.append(arrays)
     decisions = decide_each(results, labelling.classes) if is_sound else {}
     scored = None
@@ -87,13 +95,16 @@ def run_command(
         scored = score(truth, decided if is_sound else predict(results.stored(0), image.outputs[0]))
     if output:
         write_results(output, results)
+    drawn = drawing.write(results) if drawing else None
     if as_json:
         facts = {"clips": decision_facts(decisions, labelling.classes)} if decisions else {}
         print_pieces(json_pieces(results, {**facts, **(_score_facts(scored, labelling.classes) if scored else {})}))
         return
     if output:
         print_line(f"wrote the outputs of {len(results.names)} {'runs' if is_sound else 'samples'} to {output}")
-    if scored:
+    if drawn:
+        print_line(drawn)
+    elif scored:
         _print_score(scored, labelling.classes)
     elif not output:
         _print_outputs(results)

@@ -60,13 +60,18 @@ def read_image(file: Path, info: TensorInfo, options: ImageOptions) -> Array:
     height, width, channels, is_planar = _layout(info)
     if options.pixel_range is None:
         raise InputError(_ask_for_range(info))
-    with open_file(file, limits.DATA_BYTES) as stream:
-        image = _decode(stream, _MODES[channels])
+    image = open_picture(file, _MODES[channels])
     pixels = np.asarray(_resized(image, (width, height), options.resize), np.float64)
     black, white = options.pixel_range
     real = (pixels.reshape(height, width, channels) * (white - black) / 255.0 + black).astype(np.float32)
     real = (real.transpose(2, 0, 1) if is_planar else real).reshape(1, *info.shape)
     return np.rint(real).astype(np.int64) if info.dtype.kind in "iu" and info.scale is None else real
+
+
+def open_picture(file: Path, mode: str) -> "Image.Image":
+    """Upright, and in that one of Pillow's modes."""
+    with open_file(file, limits.DATA_BYTES) as stream:
+        return _decode(stream, mode)
 
 
 def _layout(info: TensorInfo) -> tuple[int, int, int, bool]:
