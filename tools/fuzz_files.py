@@ -24,15 +24,27 @@ from kernlet.data.generated import generate_samples
 from kernlet.files import write_file
 from kernlet.image.payload import seal
 from kernlet.verification.layerwise import verify
+from support.c_arrays import FORMS
+from support.rare_models import rare_models
 
 ROOT = Path(__file__).resolve().parent.parent
 MOST_SECONDS, MOST_BYTES = 2.0, 1 << 30  # of processor time, and of the process's memory
 HANG_SECONDS = 120
 LARGEST_SEED = 40_000
-SUFFIXES = (".tflite", ".circle", ".pb", ".kimg")
+SUFFIXES = (".tflite", ".circle", ".pb", ".kimg", ".h")
 WORDS = (0, 1, 2, 3, 4, 7, 8, 9, 127, 128, 255, 256, 1000, 0xFFFF, 0x10000, 1 << 24, (1 << 31) - 1, 1 << 31, -1, -2)
 FLOAT_WORDS = (0x7F800000, 0x7FC00000, 0x00800000, 0x7F7FFFFF, 0xBF800000, 0x4E000000, 0x30000000)
 JSON_VALUES = (b"-1", b"0", b"7", b"99999999999", b"null", b"[]", b"1e99")
+C_PIECES = (
+    *(bytes([mark]) for mark in b"{}[]=,;\"'\\\n#-0\0\xff"),
+    b"/*",
+    b"*/",
+    b"//",
+    b"0x",
+    b"\\x",
+    b"\\u",
+    b"9" * 30,
+)
 
 
 def seeds(folder: Path) -> dict[str, list[bytes]]:
@@ -40,6 +52,9 @@ def seeds(folder: Path) -> dict[str, list[bytes]]:
     files = sorted(path for root in (ROOT / "examples", ROOT / "tests", *corpus) for path in root.rglob("*"))
     small = [path for path in files if path.suffix in SUFFIXES and path.stat().st_size <= LARGEST_SEED]
     found = {suffix: [path.read_bytes() for path in small if path.suffix == suffix] for suffix in SUFFIXES}
+    rare = rare_models()
+    found[".tflite"] += rare * max(len(found[".tflite"]) // len(rare), 1)  # as often as all the others
+    found[".h"] = [form(model).encode() for form in FORMS.values() for model in rare[:2]]
     for model in (ROOT / "examples").glob("digits.*"):
         kernlet.compile(model, optimize="ram").save(folder / "seed.kimg")
         found[".kimg"].append((folder / "seed.kimg").read_bytes())
@@ -83,6 +98,16 @@ def mutate_image(data: bytes, random: Random) -> bytes:
     return file.getvalue()
 
 
+def mutate_text(data: bytes, random: Random) -> bytes:
+    """With pieces of C, mostly near the ends, where the declarations are."""
+    if random.random() < 0.2:
+        return mutate(data, random)
+    for _ in range(random.choice((1, 1, 2, 4))):
+        at = random.choice((random.randrange(len(data)), random.randrange(100), len(data) - random.randrange(60)))
+        data = data[:at] + random.choice(C_PIECES) + data[at + random.choice((0, 0, 1, 6)) :]
+    return data
+
+
 def attempt(path: Path) -> tuple[str, float]:
     """How it ended, and how long opening took. A model that is still small is run too, with no limit on the time."""
     start, seconds = time.process_time(), None
@@ -105,9 +130,8 @@ def fuzz(cases: range, folder: Path) -> list[str]:
     for case in cases:
         random = Random(case)
         path = folder / f"case{SUFFIXES[case % len(SUFFIXES)]}"
-        path.write_bytes(
-            (mutate_image if path.suffix == ".kimg" else mutate)(random.choice(valid[path.suffix]), random)
-        )
+        mutation = {".kimg": mutate_image, ".h": mutate_text}.get(path.suffix, mutate)
+        path.write_bytes(mutation(random.choice(valid[path.suffix]), random))
         memory_before, problem = peak_bytes(), None
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
         try:
