@@ -22,7 +22,14 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     ("page", "language"),
-    [("README.md", "sh"), ("docs/tutorial.md", "sh"), ("docs/python.md", "python"), ("docs/arrays.md", "python")],
+    [
+        ("README.md", "sh"),
+        ("docs/tutorial.md", "sh"),
+        ("docs/python.md", "python"),
+        ("docs/audio.md", "sh"),
+        ("docs/audio.md", "python"),
+        ("docs/arrays.md", "python"),
+    ],
 )
 def test_the_code_blocks_run(page, language, tmp_path):
     need_module("unicorn")

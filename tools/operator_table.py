@@ -6,8 +6,9 @@ from pathlib import Path
 from kernlet.lowering.rules import RULES
 from kernlet.native import c_files
 from kernlet.ops.base import ALL_TYPES, OPERATORS
-from kernlet.ops.control.skipping import RESUME, SKIP_UNLESS
+from kernlet.ops.control.skipping import COUNT_STRIDES, RESUME, SKIP_UNLESS
 from kernlet.ops.elementwise.tables import TABLE
+from kernlet.ops.signal.mel_bands import MEL_BANDS
 from kernlet.targets.cores import TARGETS
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/operators.md"
@@ -42,7 +43,7 @@ It also reads [STABLEHLO_COMPOSITE](models.md#composites) and [TFLM_DECODE](mode
 
 
 def listed_operators() -> list[str]:
-    return sorted(OPERATORS.keys() - {TABLE, SKIP_UNLESS, RESUME})
+    return sorted(OPERATORS.keys() - {TABLE, SKIP_UNLESS, RESUME, COUNT_STRIDES, MEL_BANDS})
 
 
 def _assembly(kernel: str) -> set[Path]:

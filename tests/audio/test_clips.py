@@ -9,6 +9,7 @@ import pytest
 
 import kernlet
 from kernlet.data.sounds import SoundOptions, read_sound
+from support.needs import need_module
 
 FOLDER = Path(os.environ["KERNLET_CLIPS"]) if os.environ.get("KERNLET_CLIPS") else None
 ENTRIES = json.loads((FOLDER / "index.json").read_text()) if FOLDER else []
@@ -32,3 +33,17 @@ def test_a_clip_gives_its_features_and_scores(entry, cli):
         taken, _ = reference.run_observed([stride], observe)
     features = np.array(seen) if entry["frontend"] == "microwakeword" else taken.reshape(-1, 40)
     np.testing.assert_array_equal(features, golden["features"])
+
+
+@pytest.mark.parametrize("entry", {entry["frontend"]: entry for entry in ENTRIES}.values(), ids=lambda e: e["frontend"])
+def test_a_board_agrees_at_every_layer(entry, cli):
+    need_module("unicorn")
+    options = ("--frontend", entry["frontend"], "--inputs", FOLDER / entry["clip"], "--board", "mps2_an386")
+    assert cli("verify", FOLDER / entry["model"], *options).status == 0
+
+
+@pytest.mark.parametrize("entry", [e for e in ENTRIES if e["frontend"] == "micro_speech"], ids=lambda e: e["clip"])
+def test_tflm_s_own_preprocessor_gives_the_same_scores(entry, cli):
+    clip, preprocessor = FOLDER / entry["clip"], FOLDER.parent / "audio_preprocessor_int8.tflite"
+    assert cli("run", FOLDER / entry["model"], "--frontend", preprocessor, "--inputs", clip, "-o", "a.npy").status == 0
+    np.testing.assert_array_equal(np.load("a.npy")[:, 0], np.load(clip.with_suffix(".npz"))["scores"])

@@ -24,9 +24,9 @@ class Nodes(Composer):
         self.all: list[Node] = []
         super().__init__(self._append)
 
-    def typed(self, op: str, operands: Sequence[Tensor], likes: Sequence[Tensor] = ()) -> list[Tensor]:
-        """Adds a node whose outputs differ in type, or that has none."""
-        infer_node(node := Node(op, list(operands), [like.derive(name=op.lower()) for like in likes]))
+    def typed(self, op: str, operands: Sequence[Tensor], likes: Sequence[Tensor] = (), **options: Any) -> list[Tensor]:
+        """Adds a node with an output like each of `likes`, which may differ in type, or be none."""
+        infer_node(node := Node(op, list(operands), [like.derive(name=op.lower()) for like in likes], options))
         self._append(node)
         return node.outputs
 

@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kernlet.audio.features import INT32, TRUTH, Features, Nodes
+from kernlet.audio.features import TRUTH, Features, Nodes
 from kernlet.audio.mel import Mel
 from kernlet.audio.preprocessor import Preprocessor
 from kernlet.audio.presets import Preset
@@ -23,7 +23,7 @@ from kernlet.errors import UsageError
 from kernlet.ir.graph import Graph, Tensor, describe_interface
 from kernlet.ir.stream import HAS_RESULT, Stream
 from kernlet.ops.base import OPERATORS, Refusal
-from kernlet.ops.control.skipping import RESUME, SKIP_UNLESS
+from kernlet.ops.control.skipping import COUNT_STRIDES, RESUME, SKIP_UNLESS
 from kernlet.ops.state_rules import nested_nodes
 from kernlet.options import Frontend
 
@@ -93,7 +93,8 @@ def _frames_of(wanted: Tensor, features: Features) -> tuple[int, bool]:
 def _joined(features: Features, model: Graph, stream: Stream, is_transposed: bool) -> Graph:
     nodes, wanted = Nodes(), model.inputs[0]
     pcm = Tensor(PCM, np.dtype("int16"), (stream.stride,))
-    has_frame, has_result = _count_strides(nodes, stream)
+    counts = {"first_frame": stream.first_frame, "first_result": stream.strides_for(1), "every": stream.every}
+    has_frame, has_result = nodes.typed(COUNT_STRIDES, [], [TRUTH, TRUTH], **counts)
     samples = _keep_last(nodes, "samples", pcm, stream.first_frame)
     nodes.typed(SKIP_UNLESS, [has_frame])
     frame = features.frame(nodes, nodes.part(samples, 0, stream.window), wanted)
@@ -107,17 +108,6 @@ def _joined(features: Features, model: Graph, stream: Stream, is_transposed: boo
     names = [info.name for info in describe_interface(model.outputs, model.output_names)]
     outputs = _keep_outputs(nodes, model.outputs)
     return Graph(model.name, nodes.all, [pcm], [*outputs, has_result], (PCM,), (*names, HAS_RESULT), stream)
-
-
-def _count_strides(nodes: Nodes, stream: Stream) -> tuple[Tensor, Tensor]:
-    """Whether there is a frame, and whether a result is due. The count goes round, so it never overflows."""
-    counter, first_result = nodes.variable("strides"), stream.strides_for(1)
-    count = nodes("ADD", nodes.typed("READ_VARIABLE", [counter], [INT32])[0], 1)
-    has_frame = nodes("GREATER_EQUAL", count, stream.first_frame, like=TRUTH)
-    is_round = nodes("CAST", nodes("EQUAL", count, stream.strides_for(2), like=TRUTH), like=INT32)
-    count = nodes("SUB", count, nodes("MUL", is_round, stream.every))
-    nodes.typed("ASSIGN_VARIABLE", [counter, count])
-    return has_frame, nodes("EQUAL", count, first_result, like=TRUTH)
 
 
 def _keep_last(nodes: Nodes, name: str, newest: Tensor, count: int) -> Tensor:

@@ -8,10 +8,10 @@ import numpy as np
 from kernlet.audio import mel_tables as tables
 from kernlet.audio.features import FLOAT, Features, Nodes, floats
 from kernlet.audio.settings import MelSettings
-from kernlet.ir.graph import Array, Tensor
+from kernlet.ir.graph import Tensor
 from kernlet.ops.signal.fourier import RFFT
+from kernlet.ops.signal.mel_bands import MEL_BANDS
 
-_BANDS_AT_ONCE = 8
 _LEAST_POWER = 1e-10  # `amin` in librosa's power_to_db and torchaudio's AmplitudeToDB
 
 
@@ -46,7 +46,8 @@ class Mel(Features):
         settings = self.settings
         window = floats(tables.window_weights(settings) * settings.pcm_scale)
         windowed = nodes("MUL", nodes("CAST", samples, like=FLOAT), window)
-        bands = self._bands(nodes, nodes(RFFT, windowed, fft_length=settings.transform_length))
+        spectrum = nodes(RFFT, windowed, fft_length=settings.transform_length)
+        bands = nodes(MEL_BANDS, spectrum, floats(tables.mel_weights(settings)), takes_magnitudes=settings.power == 1)
         if settings.log == "natural":
             bands = nodes("LOG", nodes("ADD", bands, floats(settings.log_offset)))
         elif settings.log == "db":
@@ -63,20 +64,6 @@ class Mel(Features):
             frames = nodes("SUB", frames, loudest)
         return self._features(nodes, frames, wanted)
 
-    def _bands(self, nodes: Nodes, parts: Tensor) -> Tensor:
-        """The whole matrix is nearly all zeros, so a few bands at a time take only the bins that they cover."""
-        weights = tables.mel_weights(self.settings)
-        start, stop = _span(weights)
-        used = nodes.part(parts, 2 * start, 2 * stop)
-        levels = nodes("SUM", nodes.reshaped(nodes("MUL", used, used), (stop - start, 2)), [1])
-        if self.settings.power == 1:
-            levels = nodes("SQRT", levels)
-        groups = []
-        for group in np.split(weights[:, start:stop], range(_BANDS_AT_ONCE, len(weights), _BANDS_AT_ONCE)):
-            first, end = _span(group)
-            groups.append(nodes("FULLY_CONNECTED", nodes.part(levels, first, end), floats(group[:, first:end]), None))
-        return nodes("CONCATENATION", *groups, axis=1) if len(groups) > 1 else groups[0]
-
     def _features(self, nodes: Nodes, bands: Tensor, wanted: Tensor) -> Tensor:
         settings = self.settings
         values = nodes.reshaped(bands, (bands.size // settings.bands, settings.bands))
@@ -87,9 +74,3 @@ class Mel(Features):
         if settings.std != 1:
             values = nodes("MUL", values, floats(1 / np.array(settings.std)))
         return self.converted(nodes, values, wanted)
-
-
-def _span(weights: Array) -> tuple[int, int]:
-    """The columns that are not all zero, and at least one: a band can lie between two bins."""
-    used = np.flatnonzero(weights.any(axis=0))
-    return (int(used[0]), int(used[-1]) + 1) if len(used) else (0, 1)

@@ -1,6 +1,10 @@
-"""The tables of TFLM's fixed-point front end. They are worked out in float32, as its own are, so they round alike."""
+"""The tables of TFLM's fixed-point front end.
 
-from typing import NamedTuple
+TFLM has it twice: the microfrontend in C, and the signal library, whose tables come from Python. They round
+differently, and the features show it, so each table is worked out in the precision of its original.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,13 +27,14 @@ class FilterBank(NamedTuple):
     widths: Array
 
 
-def hann_window(length: int) -> Array:
+def hann_window(length: int, is_microfrontend: bool) -> Array:
     """It is sampled at the middle of each step."""
-    angles = _F(np.pi) * _F(2) / _F(length) * (np.arange(length, dtype=_F) + _F(0.5))
-    return _fixed(_F(0.5) - _F(0.5) * _rounded_once(np.cos, angles))
+    real: Any = _F if is_microfrontend else np.float64
+    angles = real(2 * np.pi) / real(length) * (np.arange(length, dtype=real) + 0.5)
+    return _fixed(0.5 - 0.5 * _rounded_once(np.cos, angles), rounds=True)
 
 
-def filter_bank(bands: int, low_hz: float, high_hz: float, hz_per_bin: float) -> FilterBank:
+def filter_bank(bands: int, low_hz: float, high_hz: float, hz_per_bin: float, is_microfrontend: bool) -> FilterBank:
     low, high = _mel(np.array([low_hz, high_hz], _F))
     edges = low + (high - low) / _F(bands + 1) * np.arange(bands + 2, dtype=_F)
     bins = np.arange(int(1.5 + low_hz / hz_per_bin), int(high_hz / hz_per_bin) + 2)
@@ -39,7 +44,7 @@ def filter_bank(bands: int, low_hz: float, high_hz: float, hz_per_bin: float) ->
     widths = np.bincount(channels, minlength=bands + 1)
     starts = np.cumsum(widths) - widths
     layout = (part.astype(np.int16) for part in (bins[0] + starts, starts, widths))
-    return FilterBank(_fixed(falling), _fixed(_F(1) - falling), *layout)
+    return FilterBank(_fixed(falling, is_microfrontend), _fixed(1 - falling, is_microfrontend), *layout)
 
 
 def gain_table(fraction_bits: int) -> Array:
@@ -63,8 +68,8 @@ def _mel(hertz: Array) -> Array:
 
 def _rounded_once(function: np.ufunc, values: Array) -> Array:
     """NumPy's float32 functions differ from one processor to the next."""
-    return np.asarray(function(values.astype(np.float64)), _F)
+    return np.asarray(function(values.astype(np.float64)), values.dtype)
 
 
-def _fixed(values: Array) -> Array:
-    return np.asarray(np.floor(values * _F(1 << WEIGHT_BITS) + _F(0.5)), np.int16)
+def _fixed(values: Array, rounds: bool) -> Array:
+    return np.asarray(np.floor(values * (1 << WEIGHT_BITS) + (0.5 if rounds else 0)), np.int16)

@@ -1,7 +1,7 @@
 """TFLM's fixed-point front end, as its micro_speech example and microWakeWord set it up.
 
-They differ only in the stride, in whether a sample of -32768 counts as a peak,
-and in how a feature is rounded to the model's input.
+The first is built on the signal library, and the second on the older microfrontend. They also differ in the stride, and
+in how a feature is rounded to the model's input.
 """
 
 import math
@@ -27,7 +27,6 @@ _UNIT = 25.6  # the feature that a model knows as 1
 _LARGEST = 26.0  # to a model; training takes it as the top of the range
 _RANGE_TOLERANCE = 0.2  # a converter finds the range from samples
 
-_SCALINGS = {"micro_speech": AUTO_SCALE, "microwakeword": MICROFRONTEND_AUTO_SCALE}
 _UINT32, _UINT64 = (Tensor("like", np.dtype(name), ()) for name in ("uint32", "uint64"))
 
 
@@ -49,7 +48,7 @@ class Preset(Features):
 
     def frame(self, nodes: Nodes, samples: Tensor, wanted: Tensor) -> Tensor:
         self._check_range(wanted)
-        features = _logarithms(nodes, _band_levels(nodes, samples, _SCALINGS[self.preset]))
+        features = _logarithms(nodes, _band_levels(nodes, samples, is_microfrontend=self.preset == "microwakeword"))
         if self.preset == "micro_speech" and wanted.dtype.name in ("int8", "uint8"):
             return _as_bytes(nodes, features, wanted)
         real = nodes("MUL", nodes("CAST", features, like=FLOAT), floats(1 / _UNIT))
@@ -66,10 +65,11 @@ class Preset(Features):
                 raise self.misfit(f"{ranges}, so the model was trained on other features")
 
 
-def _band_levels(nodes: Nodes, samples: Tensor, scaling: str) -> Tensor:
-    bank = tables.filter_bank(BANDS, _LOW_HZ, _HIGH_HZ, SAMPLE_RATE / _FFT_LENGTH)
+def _band_levels(nodes: Nodes, samples: Tensor, is_microfrontend: bool) -> Tensor:
+    bank = tables.filter_bank(BANDS, _LOW_HZ, _HIGH_HZ, SAMPLE_RATE / _FFT_LENGTH, is_microfrontend)
     used = {"start_index": int(bank.first_bins[0]), "end_index": int(bank.first_bins[-1] + bank.widths[-1])}
-    windowed = nodes(WINDOW, samples, tables.hann_window(FRAME_SAMPLES), shift=tables.WEIGHT_BITS)
+    windowed = nodes(WINDOW, samples, tables.hann_window(FRAME_SAMPLES, is_microfrontend), shift=tables.WEIGHT_BITS)
+    scaling = MICROFRONTEND_AUTO_SCALE if is_microfrontend else AUTO_SCALE
     scaled, shift = nodes.typed(scaling, [windowed], [INT16, INT32])
     spectrum = nodes(RFFT, scaled, fft_length=_FFT_LENGTH)
     energy = nodes(ENERGY, spectrum, like=_UINT32, **used)

@@ -64,6 +64,7 @@ def _facts(image: Image) -> dict[str, Any]:
         "macs": sum(step.macs for step in image.step_map.steps),
         "inputs": list(map(_tensor_facts, image.inputs)),
         "outputs": list(map(_tensor_facts, image.outputs)),
+        "stream": image.stream and asdict(image.stream),
         "operators": dict(sorted(Counter(layer.operator for layer in image.step_map.layers).items())),
         "kernels": image.kernels,
         "layers": [
@@ -120,6 +121,9 @@ def _print_facts(facts: dict[str, Any]) -> None:
     regions = given.describe_regions(facts["regions"])
     print_line(f"RAM    {facts['arena_bytes']:,} bytes of arena{regions}, beside the stack")
     print_line(f"work   {facts['macs']:,} multiply-accumulates")
+    if stream := facts["stream"]:
+        frames = f"frames of {stream['window']:,} samples, every {stream['stride']:,}, at {stream['sample_rate']:,} Hz"
+        print_line(f"sound  {frames}; the model takes {stream['frames']:,}, and runs every {stream['every']:,}")
     for wanted, label in ((True, "fits   "), (False, "not    ")):
         if names := [name for name, fits in facts["boards"].items() if fits == wanted]:
             print_line(label + ", ".join(names))

@@ -4,6 +4,7 @@ import importlib
 import struct
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -51,12 +52,24 @@ def read_sound(path: Path, sample_rate: int, options: SoundOptions) -> Array:
         _check_container(file)
         file.seek(0)
         try:
-            with soundfile.SoundFile(file) as sound:
+            with soundfile.SoundFile(_QuietFile(file)) as sound:
+                sound.seekable = lambda: False  # or each read seeks, which fails in a FLAC that states no length
                 _check_format(sound, sample_rate, options)
                 blocks = _resampled(_mono_blocks(sound, options.channel), sound.samplerate, sample_rate)
                 return _as_pcm(blocks, path)
         except soundfile.LibsndfileError as error:
             raise InputError(f"it is truncated or damaged: {error.error_string.rstrip('.')}") from None
+
+
+class _QuietFile:
+    """A damaged size can send libsndfile to an impossible place, and an exception cannot pass back through it."""
+
+    def __init__(self, file: Any) -> None:
+        self._file, self.readinto, self.tell = file, file.readinto, file.tell
+
+    def seek(self, offset: int, whence: int = 0) -> None:
+        with suppress(OSError, ValueError, OverflowError):
+            self._file.seek(offset, whence)
 
 
 def _library(name: str) -> Any:
@@ -81,6 +94,8 @@ def _check_container(file: BinaryIO) -> None:
     here = file.tell()
     if (present := file.seek(0, 2) - here) < stated < _UNKNOWN_BYTES:
         raise InputError(f"it is truncated: its header promises {stated:,} bytes of sound, and {present:,} follow")
+    if present and not stated:
+        raise InputError(f"its header promises no sound, and {present:,} bytes follow: the recording was not finished")
 
 
 def _seek_samples(file: BinaryIO, order: str) -> int:

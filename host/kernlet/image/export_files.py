@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from kernlet.image.c_text import comment, initializer, render
 from kernlet.image.export_options import ExportOptions
 from kernlet.image.image import Image
-from kernlet.image.parts import Part, agent, format_2, regions, teensy
+from kernlet.image.parts import Part, agent, format_2, regions, sound, teensy
 from kernlet.ir.graph import TensorInfo
 from kernlet.native import c_files, lib
 
 PARTS: tuple[Callable[[Image, ExportOptions], Part], ...] = (
     agent.part,  # their C follows this order
     format_2.part,
+    sound.part,
     regions.part,
     teensy.part,
 )
