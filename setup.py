@@ -12,6 +12,7 @@ from setuptools.command.build_py import build_py
 # By path, because importing the package needs the extension that is being built.
 tree = runpy.run_path("host/kernlet/native/c_files.py")
 OPTIMIZED = [] if sys.platform == "win32" else ["-O3", "-g0", "-fvisibility=hidden"]
+UNFUSED = [] if sys.platform == "win32" else ["-ffp-contract=off", "-DKL_NO_CONTRACTION"]  # see kl_float_rules.h
 
 
 def runtime_binding() -> FFI:
@@ -26,7 +27,7 @@ def runtime_binding() -> FFI:
         depends=[path.relative_to(tree["ROOT"]).as_posix() for path in tree["runtime_files"](kernels, isas=())],
         include_dirs=[str(path) for path in tree["include_folders"]()],
         define_macros=[("KL_FORMAT_2", "1")],
-        extra_compile_args=OPTIMIZED,
+        extra_compile_args=[*OPTIMIZED, *UNFUSED],
     )
     return builder
 

@@ -13,6 +13,18 @@
     .section .note.GNU-stack, "", %progbits
 #endif
 
+/* What the flags leave out is assembled all the same, and the linker drops the loops that the C does not call.
+ * The object must not claim those extensions, or the linker would take the whole firmware to have them. */
+#if KL_CORE_IS_UNKNOWN
+    .arch armv7e-m
+    .object_arch armv4t
+#endif
+#if KL_HAS_VFP && !defined(__ARM_FP)
+    .fpu fpv4-sp-d16
+    .eabi_attribute Tag_FP_arch, 0
+    .eabi_attribute Tag_ABI_HardFP_use, 0
+#endif
+
 #if KL_CORTEX_M
     .syntax unified
     .thumb
@@ -31,6 +43,23 @@
 .macro kl_end name
     .size \name, . - \name
 .endm
+
+/* See KL_MARK_OF. */
+.macro kl_mark name, is_built
+    .if \is_built
+    .pushsection .rodata.kl_marks, "a", %progbits
+    .weak \name
+\name:
+    .popsection
+    .endif
+.endm
+#if KL_CORTEX_M || KL_HAS_RV32
+    kl_mark KL_MARK_OF(helium), KL_HAS_HELIUM
+    kl_mark KL_MARK_OF(dsp), KL_HAS_DSP
+    kl_mark KL_MARK_OF(armv6m), KL_ONLY_ARMV6M
+    kl_mark KL_MARK_OF(armv7m), KL_HAS_ARMV6M
+    kl_mark KL_MARK_OF(rv32), KL_HAS_RV32
+#endif
 
 /* These three emit no code. They stop the build if kl_offsets.h disagrees with a load that takes fields by position. */
 .macro kl_expect_equal first, second

@@ -2,11 +2,23 @@
 #ifndef KL_COMPILER_H
 #define KL_COMPILER_H
 
+/* The assembly uses r9, where Clang's -frwpi keeps the address of the variables. */
+#if defined(__ARM_RWPI) && !defined(KL_PORTABLE)
+#define KL_PORTABLE
+#endif
+
+/* 1 if the assembler was given no core, as under some Arduino cores. GCC then assumes an ARM7. */
+#if defined(__ASSEMBLER__) && defined(__ARM_ARCH_4T__) && !defined(__linux__) && !defined(KL_PORTABLE)
+#define KL_CORE_IS_UNKNOWN 1
+#else
+#define KL_CORE_IS_UNKNOWN 0
+#endif
+
 /* 1 where assembly for a Cortex-M can be built, and KL_PORTABLE does not turn it off. */
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && defined(__GNUC__) && !defined(KL_PORTABLE)
 #define KL_CORTEX_M 1
 #else
-#define KL_CORTEX_M 0
+#define KL_CORTEX_M KL_CORE_IS_UNKNOWN
 #endif
 
 #ifndef __ASSEMBLER__
@@ -14,31 +26,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "kernlet gives the same float bytes everywhere, which -ffast-math and -Ofast forbid: build its files with -O2"
+#include "kl_float_rules.h"
+
+#if defined(__SIZEOF_INT__) && (__SIZEOF_INT__ < 4 || __SIZEOF_POINTER__ < 4)
+#error "kernlet needs a 32-bit core, and this one (an AVR or an MSP430, say) has an int or a pointer of 16 bits"
 #endif
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "a kernlet payload is little-endian"
-#endif
-
-/* A fused multiply-add rounds once where other cores round twice. GCC ignores the standard pragma. */
-#if defined(__clang__)
-#pragma STDC FP_CONTRACT OFF
-#elif defined(__GNUC__)
-#pragma GCC optimize("fp-contract=off")
-#elif defined(_MSC_VER)
-#pragma fp_contract(off)
-#endif
-
-/* Helium's float instructions flush subnormals to zero, and both compilers would still vectorise with them.
- * Clang has no pragma against that, but leaves alone any operation that may trap. */
-#if defined(__ARM_FEATURE_MVE) && (__ARM_FEATURE_MVE & 2)
-#if defined(__clang__)
-#pragma clang fp exceptions(maytrap)
-#else
-#pragma GCC optimize("no-tree-vectorize")
-#endif
 #endif
 
 /* KL_SHARED marks every definition with external linkage, so that the copies of the runtime in several exports

@@ -16,6 +16,17 @@
 #define KL_TRUSTED_KERNEL(id, name) {id, sizeof(kl_##name##_record), kl_##name##_run, NULL}
 #define KL_END_OF_KERNELS {0, 0, NULL, NULL}
 
+/* Ends the table of an export that has assembly. The entry after the end is never read: it is there for the linker. */
+#ifdef KL_ASSEMBLY_MARK
+bool KL_ASSEMBLY_MARK(const kl_model *model, const void *record);
+#define KL_END_OF_TUNED_KERNELS                                                                                        \
+    KL_END_OF_KERNELS, {                                                                                               \
+        0, 0, NULL, KL_ASSEMBLY_MARK                                                                                   \
+    }
+#else
+#define KL_END_OF_TUNED_KERNELS KL_END_OF_KERNELS
+#endif
+
 KL_INLINE void *kl_arena_at(const kl_model *model, kl_ref ref) {
 #if KL_FORMAT_2
     const kl_span *span = model->spans;

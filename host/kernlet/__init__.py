@@ -28,6 +28,7 @@ from kernlet.runners.base import Outputs
 from kernlet.runners.device import Device
 from kernlet.runners.reference import Reference
 from kernlet.runners.simulator import Simulator
+from kernlet.self_test import record_self_test
 
 __version__ = version("kernlet")
 
@@ -59,6 +60,7 @@ __all__ = [
     "permute",
     "prod",
     "quantize",
+    "record_self_test",
     "sum",
     "trace",
     "transpose",

@@ -29,8 +29,10 @@ BOARD_OF_CORE = {
     "cortex-m3": "mps2_an385",
     "cortex-m4": "mps2_an386",
     "cortex-m7": "mps2_an500",
+    "cortex-m23": "mps2_an505",
     "cortex-m33": "mps2_an505",
     "cortex-m55": "mps3_an547",
+    "cortex-m85": "mps3_an547",
     "rv32imc": "riscv_virt",
 }
 # Every compiler and level that the runtime must work under, as arguments for assert_same_on_core.
@@ -39,6 +41,7 @@ BUILDS = [{"compiler": name, "level": level} for name in ("gcc", "clang") for le
 EVERY_BUILD = bool(os.environ.get("KERNLET_EVERY_BUILD"))
 # Tests share these flags, and so their objects. Debug information would only slow the compilers.
 TEST_FLAGS = (*STRICT, "-g0")
+INTERRUPT_CLOCK = ("-icount", "shift=5")  # for c/interrupts.h: about one instruction to a tick of the timer
 
 
 def need_emulator(board, emulator):

@@ -13,18 +13,20 @@ KL_INLINE float power_of_two(int32_t power) {
 
 /* Splits exp(x + tail), for |x| < 128 and |tail| < 0.1. */
 KL_INLINE split_exponential split(float x, float tail) {
-    const float to_integer = 0x1.8p23f, shifted = x * 1.44269504f + to_integer, power = shifted - to_integer;
-    const float r = (x - power * KL_LN2_HEAD) + (tail - power * KL_LN2_TAIL), r2 = r * r;
+    const float to_integer = 0x1.8p23f, shifted = kl_rounded(x * 1.44269504f) + to_integer,
+                power = shifted - to_integer;
+    const float r = (x - kl_rounded(power * KL_LN2_HEAD)) + (tail - kl_rounded(power * KL_LN2_TAIL)), r2 = r * r;
     /* The Taylor series, in pairs of terms that are independent, so that the FPU does not stall. */
-    const float low = 1.0f / 2 + r * (1.0f / 6), middle = 1.0f / 24 + r * (1.0f / 120);
-    const float high = 1.0f / 720 + r * (1.0f / 5040);
+    const float low = 1.0f / 2 + kl_rounded(r * (1.0f / 6)), middle = 1.0f / 24 + kl_rounded(r * (1.0f / 120));
+    const float high = 1.0f / 720 + kl_rounded(r * (1.0f / 5040));
+    const float upper = middle + kl_rounded(r2 * high), series = low + kl_rounded(r2 * upper);
     return (split_exponential){(int32_t)(kl_float_bits(shifted) - kl_float_bits(to_integer)),
-                               r + r2 * (low + r2 * (middle + r2 * high))};
+                               r + kl_rounded(r2 * series)};
 }
 
 /* Two multiplications, so that the result may be subnormal or overflow. */
 KL_INLINE float scale(float value, int32_t power) {
-    return value * power_of_two(power >> 1) * power_of_two(power - (power >> 1));
+    return kl_rounded(value * power_of_two(power >> 1) * power_of_two(power - (power >> 1)));
 }
 
 /* False for NaN. Comparing the bits is quicker than comparing floats, with or without an FPU. */
@@ -42,7 +44,7 @@ KL_SHARED float kl_expm1(float x) {
     if (!is_within(x, 20.0f)) return kl_exp(x) - 1;
     const split_exponential parts = split(x, 0);
     const float whole = power_of_two(parts.power);
-    return whole * parts.excess + (whole - 1);
+    return kl_rounded(whole * parts.excess) + (whole - 1);
 }
 
 KL_SHARED float kl_tanh(float x) {
@@ -63,10 +65,10 @@ KL_SHARED float kl_normal_cdf(float x) {
     if (!is_within(x, 14.5f)) return x < 0 ? 0 : x > 0 ? 1 : x;
     const float z = kl_abs(x), t = 3 / (3 + z);
     float ratio = fit[0];
-    for (size_t term = 1; term < sizeof fit / sizeof *fit; term++) ratio = ratio * (t - 0.5f) + fit[term];
+    for (size_t term = 1; term < sizeof fit / sizeof *fit; term++) ratio = kl_rounded(ratio * (t - 0.5f)) + fit[term];
     /* The square of the leading 12 bits is exact. A rounded square would cost the exponential 6 bits. */
     const float head = kl_float_from_bits(kl_float_bits(z) & 0xFFFFF000u);
-    const split_exponential parts = split(-0.5f * head * head, -0.5f * (z - head) * (z + head));
+    const split_exponential parts = split(kl_rounded(-0.5f * head * head), kl_rounded(-0.5f * (z - head) * (z + head)));
     const float tail_area = scale((1 + parts.excess) * t * ratio, parts.power);
     return x < 0 ? tail_area : 1 - tail_area;
 }

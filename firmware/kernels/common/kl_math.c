@@ -3,6 +3,15 @@
 
 enum { FRACTION_MASK = 0x007FFFFF, INFINITY_BITS = 0x7F800000, NAN_BITS = 0x7FC00000 };
 
+/* The steps of Horner's rule: a + x * rest, and a - x * rest. */
+KL_INLINE float plus(float a, float x, float rest) {
+    return a + kl_rounded(x * rest);
+}
+
+KL_INLINE float minus(float a, float x, float rest) {
+    return a - kl_rounded(x * rest);
+}
+
 KL_SHARED float kl_log(float x) {
     if (x == 0) return -kl_float_from_bits(INFINITY_BITS);
     if (kl_float_bits(x) >= INFINITY_BITS) return x > 0 ? x : kl_float_from_bits(NAN_BITS);
@@ -14,8 +23,8 @@ KL_SHARED float kl_log(float x) {
     const float f = kl_float_from_bits((above_lowest & FRACTION_MASK) + lowest) - 1;
     /* log(1 + f) = 2 * atanh(s), and 2 * s = f - s * f. */
     const float s = f / (2 + f), s2 = s * s;
-    const float series = s2 * (2.0f / 3 + s2 * (2.0f / 5 + s2 * (2.0f / 7 + s2 * (2.0f / 9))));
-    return power * KL_LN2_HEAD + (f + (power * KL_LN2_TAIL - s * (f - series)));
+    const float series = kl_rounded(s2 * plus(2.0f / 3, s2, plus(2.0f / 5, s2, plus(2.0f / 7, s2, 2.0f / 9))));
+    return kl_rounded(power * KL_LN2_HEAD) + (f + minus(kl_rounded(power * KL_LN2_TAIL), s, f - series));
 }
 
 /* A finite x of at least 1/2, as quarter turns modulo 4 with 62 fraction bits. Only a window of the bits of 2/pi is
@@ -36,10 +45,14 @@ static uint64_t quarter_turns(uint32_t bits) {
 /* sin(r + quadrant * pi / 2), for |r| <= pi / 4. */
 static float sine_in_quadrant(float r, uint32_t quadrant) {
     const float r2 = r * r;
-    const float value =
-        quadrant & 1
-            ? 1 - r2 * (1.0f / 2 - r2 * (1.0f / 24 - r2 * (1.0f / 720 - r2 * (1.0f / 40320 - r2 * (1.0f / 3628800)))))
-            : r - r * r2 * (1.0f / 6 - r2 * (1.0f / 120 - r2 * (1.0f / 5040 - r2 * (1.0f / 362880))));
+    float value;
+    if (quadrant & 1) {
+        const float high = minus(1.0f / 720, r2, minus(1.0f / 40320, r2, 1.0f / 3628800));
+        value = minus(1, r2, minus(1.0f / 2, r2, minus(1.0f / 24, r2, high)));
+    } else {
+        const float high = minus(1.0f / 120, r2, minus(1.0f / 5040, r2, 1.0f / 362880));
+        value = minus(r, r * r2, minus(1.0f / 6, r2, high));
+    }
     return quadrant & 2 ? -value : value;
 }
 
@@ -49,7 +62,7 @@ static float shifted_sine(float x, uint32_t quadrant) {
     if (bits >= INFINITY_BITS) return x - x;
     if (bits < kl_float_bits(0.78539816f)) return sine_in_quadrant(kl_abs(x), quadrant);
     const uint64_t turns = quarter_turns(bits);
-    const float rest = (float)(int64_t)(turns << 2) * (1.57079633f * 0x1p-64f);
+    const float rest = kl_rounded((float)(int64_t)(turns << 2) * (1.57079633f * 0x1p-64f));
     return sine_in_quadrant(rest, quadrant + (uint32_t)((turns >> 61) + 1) / 2);
 }
 

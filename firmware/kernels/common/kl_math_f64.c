@@ -57,8 +57,9 @@ static double binary_log(double x) {
     const double fraction = from_bits((above_lowest << 12 >> 12) + lowest), s = (fraction - 1) / (fraction + 1);
     static const double inverses[] = {1. / 19, 1. / 17, 1. / 15, 1. / 13, 1. / 11, 1. / 9, 1. / 7, 1. / 5, 1. / 3, 1};
     double series = 0;
-    for (size_t term = 0; term < sizeof inverses / sizeof *inverses; term++) series = series * (s * s) + inverses[term];
-    return power + s * series * (2 / LN2);
+    for (size_t term = 0; term < sizeof inverses / sizeof *inverses; term++)
+        series = kl_rounded_f64(series * (s * s)) + inverses[term];
+    return power + kl_rounded_f64(s * series * (2 / LN2));
 }
 
 static double binary_exp(double x) {
@@ -70,7 +71,7 @@ static double binary_exp(double x) {
     uint32_t coefficient = 1;
     for (uint32_t term = 12; term; term--) {
         coefficient *= term;
-        series = series * r + coefficient;
+        series = kl_rounded_f64(series * r) + coefficient;
     }
     /* Scaled by two multiplications, so that the result may be subnormal or overflow. */
     const double half_scale = from_bits((uint64_t)(power / 2 + 1023) << 52);
@@ -87,7 +88,7 @@ KL_SHARED double kl_pow_f64(double x, double y) {
     } else if (x < 0 && !is_whole) {
         return from_bits(~SIGN_BIT);
     } else if (x != -1) {
-        size = binary_exp(y * binary_log(magnitude(x)));
+        size = binary_exp(kl_rounded_f64(y * binary_log(magnitude(x))));
     }
     return is_odd ? with_sign_of(size, x) : size;
 }

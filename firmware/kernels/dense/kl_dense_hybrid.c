@@ -15,7 +15,8 @@ KL_SHARED kl_status kl_dense_hybrid_run(kl_model *model, const void *record) {
         kl_gemv_hybrid(output, input, &matrix);
         if (row->has_bias) {
             const float *bias = kl_operand_at(model, row->bias);
-            for (float *sum = output; sum != end; sum++, scale += params->scale_stride) *sum = *sum * *scale + *bias++;
+            for (float *sum = output; sum != end; sum++, scale += params->scale_stride)
+                *sum = kl_rounded(*sum * *scale) + *bias++;
         } else {
             for (float *sum = output; sum != end; sum++, scale += params->scale_stride) *sum *= *scale;
         }

@@ -14,8 +14,10 @@ KL_INLINE void kl_sum_f32_taps(float *sums, uint32_t lanes, uint32_t share, cons
         const float *x = input + (taps->input + row * taps->input_row_stride);
         const float *w = weights + (taps->weight + row * taps->weight_row_stride);
         for (uint32_t left = taps->columns;; x += taps->input_column_stride, w += taps->weight_column_stride) {
-            a += x[0] * w[0];
-            if (lanes == 4) b += x[1 / share] * w[1], c += x[2 / share] * w[2], d += x[3 / share] * w[3];
+            a += kl_rounded(x[0] * w[0]);
+            if (lanes == 4)
+                b += kl_rounded(x[1 / share] * w[1]), c += kl_rounded(x[2 / share] * w[2]),
+                    d += kl_rounded(x[3 / share] * w[3]);
             if (!--left) break;
         }
     }

@@ -19,7 +19,7 @@ static float gelu(float x) {
 
 static float gelu_tanh(float x) {
     const float root_eight_over_pi = 1.59576912f;
-    return weighted(x, kl_logistic(root_eight_over_pi * (x + 0.044715f * x * x * x)));
+    return weighted(x, kl_logistic(root_eight_over_pi * (x + kl_rounded(0.044715f * x * x * x))));
 }
 
 static float hard_swish(float x) {

@@ -26,7 +26,7 @@ enum { ONE = 1024, MARGIN = 2, NEAR = 1 << 28 };
 KL_INLINE uint32_t rough_product(const kl_any_f32 *value, float gain) {
 #if KL_HAS_VFP
     const float to_integer = 0x1.8p23f;
-    return kl_float_bits(*value * gain + to_integer) - kl_float_bits(to_integer);
+    return kl_float_bits(kl_rounded(*value * gain) + to_integer) - kl_float_bits(to_integer);
 #else
     const uint32_t bits = *(const kl_word *)value, sign = 0u - (bits >> 31);
     const int32_t shift = 2 * 127 + 22 - (int32_t)(kl_float_bits(gain) >> 23) - (int32_t)(bits >> 23 & 255);

@@ -9,8 +9,9 @@ static void blend(const kl_corners *corners, uint32_t channels, void *output) {
     const float right = kl_float_from_bits(corners->right_share), left = 1.0f - right;
     const float bottom = kl_float_from_bits(corners->bottom_share), top = 1.0f - bottom;
     for (uint32_t at = 0; at < channels; at++) {
-        ((float *)output)[at] = (top_left[at] * left + top_right[at] * right) * top +
-                                (bottom_left[at] * left + bottom_right[at] * right) * bottom;
+        const float upper = kl_rounded(top_left[at] * left) + kl_rounded(top_right[at] * right);
+        const float lower = kl_rounded(bottom_left[at] * left) + kl_rounded(bottom_right[at] * right);
+        ((float *)output)[at] = kl_rounded(upper * top) + kl_rounded(lower * bottom);
     }
 }
 

@@ -14,14 +14,14 @@ static void normalize_lane(const kl_normalize_f32_record *params, const float *i
         kl_careful_sum total = {0, 0};
         origin = input[0];
         for (uint32_t at = 0; at < end; at += lanes) kl_add_carefully(&total, input[at] - origin);
-        mean = total.sum * params->weight;
+        mean = kl_rounded(total.sum * params->weight);
     }
     kl_careful_sum squares = {0, 0};
     for (uint32_t at = 0; at < end; at += lanes) {
         const float deviation = input[at] - origin - mean;
-        kl_add_carefully(&squares, deviation * deviation);
+        kl_add_carefully(&squares, kl_rounded(deviation * deviation));
     }
-    const float norm = kl_sqrt_f32(squares.sum * params->weight + params->epsilon);
+    const float norm = kl_sqrt_f32(kl_rounded(squares.sum * params->weight) + params->epsilon);
     const float inverse = 1 / (norm < params->least ? params->least : norm);
     for (uint32_t at = 0; at < end; at += lanes) output[at] = (input[at] - origin - mean) * inverse;
 }

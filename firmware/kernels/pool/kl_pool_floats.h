@@ -8,7 +8,7 @@
 /* A maximum ignores NaN. */
 KL_INLINE float kl_pool_include(uint32_t operation, float result, float value) {
     if (operation == KL_POOL_MAX) return value > result ? value : result;
-    return result + (operation == KL_POOL_AVERAGE ? value : value * value);
+    return result + (operation == KL_POOL_AVERAGE ? value : kl_rounded(value * value));
 }
 
 KL_INLINE float kl_pool_conclude(uint32_t operation, float result, float count, float low, float high) {

@@ -57,7 +57,9 @@ kl_function kl_copy_runs_armv6m
     pop     {r4}
     mov     r8, r4
     pop     {r4-r7, pc}
-8:  bl      kl_copy_runs_portable
+8:  sub     sp, #4                  /* C expects a stack that is aligned to 8 */
+    bl      kl_copy_runs_portable
+    add     sp, #4
     pop     {r4-r7, pc}
 kl_end kl_copy_runs_armv6m
 

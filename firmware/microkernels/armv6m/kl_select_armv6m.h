@@ -1,10 +1,11 @@
-/* Selects the microkernels for Armv6-M. They serve every Cortex-M without the DSP extension. */
+/* Selects the microkernels for Armv6-M. They serve every Cortex-M that cannot use those for the DSP extension. */
 #ifndef KL_SELECT_ARMV6M_H
 #define KL_SELECT_ARMV6M_H
 
 #include "kl_compiler.h"
+#include "kl_select_dsp.h"
 
-#if KL_CORTEX_M && !defined(__ARM_FEATURE_DSP)
+#if KL_CORE_IS_UNKNOWN || (KL_CORTEX_M && !KL_HAS_DSP)
 #define KL_HAS_ARMV6M 1
 #else
 #define KL_HAS_ARMV6M 0
@@ -43,7 +44,7 @@
 #endif
 
 /* A Cortex-M3 has Thumb-2 and a long multiply. With those, the portable twins are faster than the versions below. */
-#if KL_HAS_ARMV6M && __ARM_ARCH_ISA_THUMB == 1
+#if KL_CORE_IS_UNKNOWN || (KL_HAS_ARMV6M && __ARM_ARCH_ISA_THUMB == 1)
 #define KL_ONLY_ARMV6M 1
 #else
 #define KL_ONLY_ARMV6M 0

@@ -4,7 +4,8 @@
 
 #include "kl_compiler.h"
 
-#if KL_CORTEX_M && defined(__ARM_FEATURE_DSP)
+/* They load words from any address, which -mno-unaligned-access forbids. */
+#if KL_CORE_IS_UNKNOWN || (KL_CORTEX_M && defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_UNALIGNED))
 #define KL_HAS_DSP 1
 #else
 #define KL_HAS_DSP 0

@@ -4,7 +4,7 @@
 
 #include "kl_compiler.h"
 
-#if KL_CORTEX_M && defined(__ARM_FEATURE_MVE)
+#if KL_CORTEX_M && defined(__ARM_FEATURE_MVE) && defined(__ARM_FEATURE_UNALIGNED)
 #define KL_HAS_HELIUM 1
 #else
 #define KL_HAS_HELIUM 0

@@ -6,6 +6,10 @@
 
 #if KL_CORTEX_M && defined(__ARM_FP)
 #define KL_HAS_VFP 1
+#elif defined(__ASSEMBLER__) &&                                                                                        \
+    (KL_CORE_IS_UNKNOWN || (KL_CORTEX_M && __ARM_ARCH_ISA_THUMB == 2 && !defined(__ARM_ARCH_7M__)))
+/* Some builds tell only the C compiler of the FPU. No loop takes a float by value, so each suits either ABI. */
+#define KL_HAS_VFP 1
 #else
 #define KL_HAS_VFP 0
 #endif

@@ -22,6 +22,7 @@ from kernlet.image.container import container_path
 from kernlet.image.export import export
 from kernlet.image.formats import FORMATS
 from kernlet.image.image import Image
+from kernlet.self_test import record_self_test
 
 
 def compile_command(
@@ -58,6 +59,17 @@ def export_command(
         ),
     ] = "cmake",
     agent: Annotated[bool, typer.Option("--agent", help="Add the agent and the flash slots.")] = False,
+    self_test: Annotated[bool, typer.Option("--self-test", help="Add NAME_self_test(), to call on the board.")] = False,
+    arena_section: Annotated[
+        str | None, typer.Option(metavar="SECTION", help="The linker section of the static arena.")
+    ] = None,
+    payload_section: Annotated[
+        str | None, typer.Option(metavar="SECTION", help="The linker section of the payload.")
+    ] = None,
+    region_sections: Annotated[
+        list[str] | None,
+        typer.Option("--region-section", metavar="REGION=SECTION", help="The same for a --region. Repeatable."),
+    ] = None,
     cpu: CpuName = None,
     board: BoardName = None,
     compiling: Compiling,
@@ -66,7 +78,17 @@ def export_command(
     spare_inputs(output, [model])
     chosen = chosen_options(compiling, cpu, board)
     image = open_image(model, chosen)
-    export(image, output, name, agent=agent, format=layout)
+    export(
+        image,
+        output,
+        name,
+        agent=agent,
+        format=layout,
+        self_test=record_self_test(image) if self_test else None,
+        arena_section=arena_section,
+        payload_section=payload_section,
+        region_sections=dict(map(_region_section, region_sections or ())),
+    )
     print_line(f"wrote {output} {summary(image)}")
 
 
@@ -82,6 +104,13 @@ def _compile_for(firmware: Manifest, model: Path, chosen: dict[str, Any]) -> Ima
     if firmware.slots < 2:
         print_problem("warning", "that firmware has no spare slot, so --model-only cannot bring it a model")
     return image
+
+
+def _region_section(text: str) -> tuple[str, str]:
+    region, equals, section = text.partition("=")
+    if not equals:
+        raise UsageError(f"--region-section takes a region and a section, such as fast=.dtcm, not {text!r}")
+    return region.strip(), section.strip()
 
 
 def _address(text: str) -> int:

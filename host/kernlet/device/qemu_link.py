@@ -24,6 +24,7 @@ from kernlet.errors import DeviceError, ToolError, UsageError
 
 _MONITOR_SECONDS = 60
 _READS_PER_WAKE = 50
+_UART = ("-chardev", "socket,id=uart,host=127.0.0.1,port=0,server=on,wait=off,nodelay=on", "-serial", "chardev:uart")
 
 
 class Qemu:
@@ -87,7 +88,7 @@ class QemuLink(SerialLink):
 
     def __init__(self, firmware: Firmware, count_instructions: bool = False, arguments: Sequence[str] = ()) -> None:
         board = firmware.board
-        command = [*_machine(board), "-kernel", str(firmware.code.path), *arguments]
+        command = [*machine_arguments(board), "-S", *_UART, "-kernel", str(firmware.code.path), *arguments]
         if count_instructions and board.emulation:
             # Each instruction takes 2^shift ns. At four ticks or more, rounding gives the exact count.
             hertz = board.emulation.counter_hz
@@ -132,15 +133,15 @@ class QemuLink(SerialLink):
         return DeviceError(f"{self.name} has stopped: {self.qemu.stop() or error}")
 
 
-def _machine(board: Board) -> list[str]:
+def machine_arguments(board: Board) -> list[str]:
+    """The command that emulates the board, without a firmware or a serial port."""
     if not (board.emulation and board.emulation.qemu_machine):
         raise UsageError(f"QEMU has no machine for {board.name}: its file sets no `emulation.qemu_machine`")
     name, package = board.architecture.qemu_program, board.architecture.qemu_package
     if not (program := shutil.which(name)):
         raise ToolError(f"{name} is not on the PATH: install QEMU (on Debian, `apt install {package}`)")
     return [
-        *(program, "-machine", board.emulation.qemu_machine, "-S", "-nodefaults", "-display", "none"),
+        *(program, "-machine", board.emulation.qemu_machine, "-nodefaults", "-display", "none"),
         *board.architecture.qemu_arguments,
         *(word for key, value in board.emulation.qemu_properties.items() for word in ("-global", f"{key}={value}")),
-        *("-chardev", "socket,id=uart,host=127.0.0.1,port=0,server=on,wait=off,nodelay=on", "-serial", "chardev:uart"),
     ]

@@ -1,6 +1,6 @@
 """Writes an image as a self-contained folder of C, for the user's own firmware."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from kernlet import limits
@@ -14,12 +14,25 @@ from kernlet.image.formats import find_format
 from kernlet.image.formats.base import Format
 from kernlet.image.image import Image
 from kernlet.image.parts import format_2
+from kernlet.image.self_test import SelfTest
 
 
-def export(image: Image, folder: PathLike, name: str, *, agent: bool = False, format: str = "cmake") -> list[Path]:
+def export(
+    image: Image,
+    folder: PathLike,
+    name: str,
+    *,
+    agent: bool = False,
+    format: str = "cmake",
+    self_test: SelfTest | None = None,
+    arena_section: str | None = None,
+    payload_section: str | None = None,
+    region_sections: Mapping[str, str] | None = None,
+) -> list[Path]:
     """Several models may be exported into one folder, where they share the runtime's files.
 
     With `agent`, the folder also has the agent and the flash slots, and the kernels have the checks that those need.
+    `self_test` comes from `record_self_test`. The sections are the linker's, for what the export allocates.
     If the folder has an older runtime, that is replaced for all of its models.
 
     The `format` "arduino" or "zephyr" makes the folder a library or a module of one model. An Arduino library always
@@ -31,6 +44,10 @@ def export(image: Image, folder: PathLike, name: str, *, agent: bool = False, fo
     options = ExportOptions(
         name=name,
         agent=agent or layout.needs_agent,
+        self_test=self_test,
+        arena_section=arena_section,
+        payload_section=payload_section,
+        region_sections=region_sections or {},
     )
     if layout.installs_from_zip and folder.suffix.lower() == ".zip":
         write_files({folder: export_zip(image, options, layout)})

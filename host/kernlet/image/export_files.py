@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from kernlet.image.c_text import comment, initializer, render
 from kernlet.image.export_options import ExportOptions
 from kernlet.image.image import Image
-from kernlet.image.parts import Part, agent, format_2, regions, sound, teensy
+from kernlet.image.parts import Part, agent, build_checks, format_2, regions, sections, self_test, sound, teensy
 from kernlet.ir.graph import TensorInfo
 from kernlet.native import c_files, lib
 
@@ -14,6 +14,9 @@ PARTS: tuple[Callable[[Image, ExportOptions], Part], ...] = (
     format_2.part,
     sound.part,
     regions.part,
+    build_checks.part,
+    sections.part,
+    self_test.part,
     teensy.part,
 )
 
@@ -35,6 +38,8 @@ def export_files(image: Image, options: ExportOptions) -> dict[str, bytes]:
 
 def _template_values(image: Image, options: ExportOptions, parts: Sequence[Part]) -> dict[str, object]:
     name = options.name
+    has_assembly = any(path.suffix == ".S" for path in c_files.runtime_files(image.kernels, c_files.tuned_isas()))
+    table_end = "KL_END_OF_TUNED_KERNELS" if has_assembly else "KL_END_OF_KERNELS"
     sides = [("INPUT", image.inputs), ("OUTPUT", image.outputs)]
     return {
         "name": name,
@@ -49,7 +54,7 @@ def _template_values(image: Image, options: ExportOptions, parts: Sequence[Part]
         "tensors": "".join(
             _tensor_macros(f"{name}_{role}{index}", info) for role, infos in sides for index, info in enumerate(infos)
         ),
-        "kernel_table": c_files.kernel_table(f"{name}_kernels", image.kernels, f"{name}_KERNEL"),
+        "kernel_table": c_files.kernel_table(f"{name}_kernels", image.kernels, f"{name}_KERNEL", table_end),
         "payload": initializer(image.payload),
         **{slot: "".join(f"{text}\n" for part in parts if (text := getattr(part, slot))) for slot in _SLOTS},
     }

@@ -109,7 +109,9 @@ def translation_units(kernels: Iterable[str], isas: Collection[str]) -> list[Pat
     return [path for path in runtime_files(kernels, isas) if path.suffix != ".h"]
 
 
-def kernel_table(symbol: str, kernels: Iterable[str], entry: str = "KL_CHECKED_KERNEL") -> str:
+def kernel_table(
+    symbol: str, kernels: Iterable[str], entry: str = "KL_CHECKED_KERNEL", end: str = "KL_END_OF_KERNELS"
+) -> str:
     """C that defines the table `symbol`."""
     names = sorted(kernels)
     headers = sorted({"kl_kernel.h", *(_kernel_headers()[name].name for name in names)})
@@ -120,7 +122,7 @@ def kernel_table(symbol: str, kernels: Iterable[str], entry: str = "KL_CHECKED_K
         "",
         f"const kl_kernel {symbol}[] = {{",
         *(f"    {entry}(KL_KERNEL_{name.upper()}, {name})," for name in names),
-        "    KL_END_OF_KERNELS,",
+        f"    {end},",
         "};",
     ]
     return "\n".join(lines) + "\n"

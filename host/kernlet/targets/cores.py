@@ -33,6 +33,7 @@ _CORES = (
         ),
         pipeline=CORTEX_M0PLUS,
         platformio=("cpu=cortex-m0plus",),
+        build_condition="KL_ONLY_ARMV6M",
     ),
     Target(
         "cortex-m3",
@@ -42,6 +43,7 @@ _CORES = (
             CORTEX_M, "-mthumb -mcpu=cortex-m3", "thumb-freestanding-eabi", "cortex_m3", "UC_CPU_ARM_CORTEX_M3"
         ),
         platformio=("cpu=cortex-m3",),
+        build_condition="KL_HAS_ARMV6M && !KL_ONLY_ARMV6M",
     ),
     Target(
         "cortex-m4",
@@ -58,6 +60,7 @@ _CORES = (
         flash=SLOW_FLASH,
         pipeline=CORTEX_M4,
         platformio=("cpu=cortex-m4",),
+        build_condition="KL_HAS_DSP && !KL_HAS_HELIUM",
     ),
     Target(
         "cortex-m7",
@@ -72,6 +75,16 @@ _CORES = (
             "UC_CPU_ARM_CORTEX_M7",
         ),
         platformio=("cpu=cortex-m7",),
+    ),
+    Target(
+        "cortex-m23",
+        isas=("armv6m",),
+        prices="cortex-m0plus",
+        # Neither emulator has it, and a Cortex-M33 runs all of its instructions.
+        tools=Tools(
+            CORTEX_M, "-mthumb -mcpu=cortex-m23", "thumb-freestanding-eabi", "cortex_m23", "UC_CPU_ARM_CORTEX_M33"
+        ),
+        platformio=("cpu=cortex-m23",),
     ),
     Target(
         "cortex-m33",
@@ -96,6 +109,17 @@ _CORES = (
             CORTEX_M, "-mthumb -mcpu=cortex-m55 -mfloat-abi=hard", "thumb-freestanding-eabihf", "cortex_m55+mve_fp"
         ),
         platformio=("cpu=cortex-m55",),
+        build_condition="KL_HAS_HELIUM",
+    ),
+    Target(
+        "cortex-m85",
+        isas=("helium", "dsp", "vfp"),
+        prices="cortex-m55",
+        # GCC 12 does not know it by name, and it runs all of a Cortex-M55's instructions.
+        tools=Tools(
+            CORTEX_M, "-mthumb -mcpu=cortex-m55 -mfloat-abi=hard", "thumb-freestanding-eabihf", "cortex_m85+mve_fp"
+        ),
+        platformio=("cpu=cortex-m85",),
     ),
     Target(
         "rv32imc",
@@ -109,6 +133,14 @@ _CORES = (
             "UC_CPU_RISCV32_BASE32",
         ),
         platformio=("march=rv32im*", "mcu=esp32[chp]*"),
+        build_condition="KL_HAS_RV32",
+    ),
+    Target(
+        "xtensa",
+        isas=(),
+        prices="generic",
+        platformio=("mcu=esp32", "mcu=esp32s[23]", "mcu=esp8266"),
+        build_condition="defined(__XTENSA__)",
     ),
     Target(GENERIC_CPU, isas=(), prices="generic"),
 )

@@ -31,6 +31,8 @@ class Target:
     spare_flash_bytes: int = 0  # the most that a model may grow by for speed; small cores have little flash
     pipeline: Pipeline | None = None  # what its instructions cost; None if the timing model does not know
     platformio: tuple[str, ...] = ()  # patterns of KEY=VALUE, for the `build` section of a PlatformIO board
+    # For `#if`, on the core that stands for its price list. No two hold in one build.
+    build_condition: str = ""
 
     def require_tools(self) -> Tools:
         if self.tools is None:

@@ -63,7 +63,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class _Probe:
+class Probe:
     """Bytes of the arena to compare. They are read just before step number `ready` runs."""
 
     row: int
@@ -93,7 +93,7 @@ class _Check:
     def __init__(self, image: Image, devices: Mapping[str, Machine], tolerance: Tolerance) -> None:
         self._reference, self._simulator, self._devices = Reference(image), Simulator(image), devices
         self._tolerance = tolerance
-        rows, self._probes = _plan_probes(image, self._reference.graph)
+        rows, self._probes = plan_probes(image, self._reference.graph)
         self.verdict = Verdict(image, (REFERENCE, *devices), rows)
         self._first_wrong_probe: dict[str, int] = {}
         for device in devices.values():
@@ -101,7 +101,7 @@ class _Check:
 
     def run(self, sample: Sequence[Array]) -> None:
         arrays = self._simulator.prepare(*sample)
-        simulated = [_read(self._simulator, probe) for probe in _walk(self._simulator, arrays, self._probes)]
+        simulated = read_probes(self._simulator, arrays, self._probes)
         reached = self._compare_reference(arrays, simulated)
         for name, device in self._devices.items():
             for index, probe in zip(reached, _walk(device, arrays, [self._probes[at] for at in reached]), strict=True):
@@ -153,7 +153,12 @@ def _tolerance_for(node: Node, operands: Values, usual: Tolerance) -> Tolerance:
     return replace(usual, atol=usual.atol + usual.rtol * _SHARE_FOR_TERMS * largest)
 
 
-def _walk(machine: Machine, arrays: Sequence[Array], probes: Sequence[_Probe]) -> Iterator[_Probe]:
+def read_probes(machine: Machine, arrays: Sequence[Array], probes: Sequence[Probe]) -> list[Array]:
+    """Runs one invocation."""
+    return [_read(machine, probe) for probe in _walk(machine, arrays, probes)]
+
+
+def _walk(machine: Machine, arrays: Sequence[Array], probes: Sequence[Probe]) -> Iterator[Probe]:
     machine.write_inputs(arrays)
     machine.begin()
     for probe in probes:
@@ -161,11 +166,11 @@ def _walk(machine: Machine, arrays: Sequence[Array], probes: Sequence[_Probe]) -
         yield probe
 
 
-def _read(machine: Machine, probe: _Probe) -> Array:
+def _read(machine: Machine, probe: Probe) -> Array:
     return np.frombuffer(machine.read(probe.offset, probe.size), probe.dtype)
 
 
-def _plan_probes(image: Image, graph: Graph) -> tuple[list[Row], list[_Probe]]:
+def plan_probes(image: Image, graph: Graph) -> tuple[list[Row], list[Probe]]:
     """The rows in the source's order, and the probes in the order of the steps."""
     step_map = image.step_map
     theirs = [[(tensor.dtype, tensor.shape) for tensor in group] for group in (graph.inputs, graph.outputs)]
@@ -182,14 +187,14 @@ def _plan_probes(image: Image, graph: Graph) -> tuple[list[Row], list[_Probe]]:
             tensor = graph.nodes[origin.layer].outputs[origin.output]
             is_sound = len(origin.positions(tensor.shape)) * tensor.dtype.itemsize == product.size
             probes.append(
-                _Probe(row_of[origin.layer], tensor.dtype, product.offset, product.size, product.ready, product)
+                Probe(row_of[origin.layer], tensor.dtype, product.offset, product.size, product.ready, product)
             )
         except (IndexError, KeyError, ValueError):
             is_sound = False
         if not is_sound:
             raise ImageError(f"the step map of {image.source.name} does not describe its source, at {origin}")
     for index, (info, offset) in enumerate(zip(image.outputs, image.output_offsets, strict=True)):
-        probes.append(_Probe(len(rows), info.dtype, offset, info.nbytes, len(step_map.steps)))
+        probes.append(Probe(len(rows), info.dtype, offset, info.nbytes, len(step_map.steps)))
         rows.append(Row((), f'output {index} ("{info.name}")', index))
     return rows, probes
 

@@ -7,10 +7,10 @@ KL_SHARED void kl_gemm_f32_tile_row_portable(float *sums, const float *patch, co
                                              uint32_t depth) {
     float a = sums[0], b = sums[1], c = sums[2], d = sums[3];
     for (uint32_t at = 0; at < depth; at++) {
-        a += patch[at] * filters[0][at];
-        b += patch[at] * filters[1][at];
-        c += patch[at] * filters[2][at];
-        d += patch[at] * filters[3][at];
+        a += kl_rounded(patch[at] * filters[0][at]);
+        b += kl_rounded(patch[at] * filters[1][at]);
+        c += kl_rounded(patch[at] * filters[2][at]);
+        d += kl_rounded(patch[at] * filters[3][at]);
     }
     sums[0] = a;
     sums[1] = b;

@@ -28,8 +28,10 @@ KL_INLINE void multiply(const kl_direct_tile *tile, uint32_t format, bool is_who
         for (uint32_t run = 0; run < tile->runs; run++) {
             for (const uint32_t end = at + tile->run_values; at != end; at++, index += width) {
                 const float weight = real_weight(tile->weights, index, format, scale);
-                a += inputs[0][at] * weight;
-                if (is_whole) b += inputs[1][at] * weight, c += inputs[2][at] * weight, d += inputs[3][at] * weight;
+                a += kl_rounded(inputs[0][at] * weight);
+                if (is_whole)
+                    b += kl_rounded(inputs[1][at] * weight), c += kl_rounded(inputs[2][at] * weight),
+                        d += kl_rounded(inputs[3][at] * weight);
             }
             at += (uint32_t)((int32_t)tile->input_gap >> 2), index += tile->position_gap * width;
         }

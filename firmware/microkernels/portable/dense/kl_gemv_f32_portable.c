@@ -13,8 +13,8 @@ KL_SHARED void kl_gemv_f32_portable(float *output, const float *input, const kl_
         const float *weights = matrix->weights + (channel - lane) * depth + lane;
         float first = 0, second = 0;
         for (uint32_t at = 0; at < depth; at++) {
-            first += input[at] * weights[at * width];
-            if (width > 1) second += input[at] * weights[at * width + 1];
+            first += kl_rounded(input[at] * weights[at * width]);
+            if (width > 1) second += kl_rounded(input[at] * weights[at * width + 1]);
         }
         output[channel] = matrix->bias ? first + matrix->bias[channel] : first;
         if (width > 1) output[channel + 1] = matrix->bias ? second + matrix->bias[channel + 1] : second;

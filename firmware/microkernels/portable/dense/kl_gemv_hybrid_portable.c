@@ -23,15 +23,15 @@ KL_SHARED void kl_gemv_hybrid_portable(float *sums, const float *input, const kl
         float a = 0, b = 0, c = 0, d = 0;
         for (uint32_t at = 0; at < depth; at++) {
             const uint32_t word = weights[at * words], rotated = word >> 8 | word << 24;
-            a += input[at] * from_half(word), b += input[at] * from_half(word >> 16);
-            c += input[at] * from_half(rotated), d += input[at] * from_half(rotated >> 16);
+            a += kl_rounded(input[at] * from_half(word)), b += kl_rounded(input[at] * from_half(word >> 16));
+            c += kl_rounded(input[at] * from_half(rotated)), d += kl_rounded(input[at] * from_half(rotated >> 16));
         }
         sums[channel] = a, sums[channel + 1] = b, sums[channel + 2] = c, sums[channel + 3] = d;
     }
     for (; channel < channels; channel++) {
         const int8_t *weights = (const int8_t *)matrix->weights + channel * depth;
         float sum = 0;
-        for (uint32_t at = 0; at < depth; at++) sum += input[at] * small(weights[at]);
+        for (uint32_t at = 0; at < depth; at++) sum += kl_rounded(input[at] * small(weights[at]));
         sums[channel] = sum;
     }
 }
