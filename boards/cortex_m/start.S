@@ -3,6 +3,7 @@
     .thumb
 
     .equ PAINT, 0x5AC3A53C
+    .equ CCR, 0xE000ED14
     .equ CPACR, 0xE000ED88
     .equ FPCCR, 0xE000EF34
 
@@ -22,6 +23,13 @@
 
 function kl_reset
     cpsid i
+#ifdef __ARM_FEATURE_MVE
+    ldr r0, =CCR
+    ldr r1, [r0]
+    ldr r2, =1 << 19 /* LOB: without this cache, a low-overhead loop pays for its branch at every pass */
+    orrs r1, r2
+    str r1, [r0]
+#endif
 #ifdef __ARM_FP
     ldr r0, =CPACR
     ldr r1, =0xF << 20 /* full access to the FPU */

@@ -47,14 +47,16 @@ uint32_t kl_board_ticks(void) {
     return TIMER0_CC0;
 }
 #else
+#define APPROTECT_DISABLE KL_REGISTER(0x40000558)
+#define UICR_APPROTECT KL_REGISTER(0x10001208)
 #define NVMC_ICACHECNF KL_REGISTER(0x4001E540)
 #define NVMC_ICACHECNF_CACHEEN KL_BIT(0)
 
 enum { PAGE_BYTES = 4096 };
 
 static void start_series(void) {
+    APPROTECT_DISABLE = UICR_APPROTECT; /* or a recent chip locks its debug port, whatever its UICR says */
     NVMC_ICACHECNF = NVMC_ICACHECNF_CACHEEN;
-    kl_core_start_cycles();
 }
 
 uint32_t kl_board_ticks(void) {

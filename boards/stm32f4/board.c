@@ -78,7 +78,6 @@ static void start_chip(void) {
     GPIOA_AFRL |= GPIOA_AFRL_AFRL2(USART2_FUNCTION) | GPIOA_AFRL_AFRL3(USART2_FUNCTION);
     GPIOA_MODER |= GPIOA_MODER_MODER2(ALTERNATE) | GPIOA_MODER_MODER3(ALTERNATE);
     USART2_BRR = (CLOCK_MHZ * 1000000 / 4 + BAUD / 2) / BAUD;
-    kl_core_start_cycles();
 }
 
 /* A sleeping STM32 shuts the debug probe out. */

@@ -86,7 +86,6 @@ void kl_board_start(void) {
     LPUART1_BRR = (uint32_t)((256ull * CLOCK_HZ + BAUD / 2) / BAUD);
     LPUART1_CR3 = LPUART1_CR3_OVRDIS; /* an overrun would stop reception; a frame's checksum finds the gap */
     LPUART1_CR1 = LPUART1_CR1_UE | LPUART1_CR1_TE | LPUART1_CR1_RE;
-    kl_core_start_cycles();
 }
 
 size_t kl_board_read(uint8_t *bytes, size_t capacity) {

@@ -26,7 +26,7 @@ void kl_board_program(const uint8_t *to, const uint32_t *words);
 /* Optional, on Cortex-M: handles the non-maskable interrupt, which is otherwise a fault. */
 void kl_board_nmi(void);
 
-/* Cortex-M families may use these. A core without DWT has no cycle counter. */
+/* Cortex-M families may use these. A core without DWT has no cycle counter. Reading it also starts it. */
 void kl_core_start_cycles(void);
 uint32_t kl_core_cycles(void);
 /* Completes every write so far, before the next instruction is fetched. */

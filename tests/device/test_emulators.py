@@ -47,9 +47,9 @@ def with_kernel(name, body):
     return BuildOptions(extra_sources=(generated_file("stand_in.c", text.encode()),))
 
 
-def test_there_are_eight_and_qemu_has_each():
+def test_there_are_nine_and_qemu_has_each():
     assert [name for name, emulator in EMULATORS if emulator == "qemu"] == EMULATED
-    assert len(EMULATED) == 8
+    assert len(EMULATED) == 9
 
 
 @pytest.mark.parametrize(("board", "emulator"), EMULATORS)
@@ -80,7 +80,21 @@ def test_the_firmware_works_under_each_compiler_and_level(cpu, build):
     assert_same_on_core(transposer(), cpu, **build)
 
 
-@pytest.mark.parametrize("cpu", BOARD_OF_CORE)
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("cpu", ["cortex-m23", "cortex-m85"])
+def test_a_core_that_no_emulator_has_runs_on_its_sibling(cpu, compiler):
+    assert_same_on_core(transposer(), cpu, compiler=compiler)
+
+
+def test_the_larger_m55_board_takes_what_the_other_has_no_flash_for():
+    image = kernlet.compile(adder(size=200_000), cpu="cortex-m55")
+    assert not find_board("mps3_an547").fits(image)
+    need_emulator(board := find_board("mps3_an547_ddr"), "qemu")
+    with cores.QemuDevice(image, build_firmware(image, board), False) as device:
+        assert_runs(device)
+
+
+@pytest.mark.parametrize("cpu", [cpu for cpu in BOARD_OF_CORE if cpu not in ("cortex-m23", "cortex-m85")])
 def test_the_cores_for_tests_catch_an_unaligned_access(cpu, monkeypatch):
     load = 'uint64_t pair; __asm__ volatile("ldrd %Q0, %R0, [%1]" : "=&r"(pair) : "r"(model->arena + 2));'
     if cpu in ("cortex-m0", "cortex-m0plus", "rv32imc"):
@@ -97,7 +111,7 @@ def add_then_transpose():
     return model.finish()
 
 
-@pytest.mark.parametrize(("board", "emulator"), [*ONE_OF_EACH, ("mps2_an505", "qemu"), ("mps3_an547", "qemu")])
+@pytest.mark.parametrize(("board", "emulator"), [*ONE_OF_EACH, ("mps2_an505", "qemu"), ("mps3_an547_ddr", "qemu")])
 def test_a_fault_is_reported_with_its_step_and_the_agent_lives_on(board, emulator):
     build = with_kernel("transpose", "*(volatile float *)model->arena *= 3.0f; __builtin_trap();")
     with open_device(add_then_transpose(), board, emulator, build=build) as device:

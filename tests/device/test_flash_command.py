@@ -122,6 +122,14 @@ def test_openocd_gets_the_hex_and_verifies_it(cli, openocd):
     assert_refused(cli("flash", "old.tflite", "--board", "nucleo_f411re"), "** Verify Failed **")
 
 
+def test_a_j_link_without_seggers_library_is_not_blamed_on_the_cable(cli, pyocd, monkeypatch):
+    pyocd.probes, command = [], ("flash", "old.tflite", "--board", "nrf52840_dk")
+    monkeypatch.setattr("pylink.Library", lambda: SimpleNamespace(dll=lambda: None))
+    assert_refused(cli(*command), "without SEGGER's library: install SEGGER's J-Link software, or try --tool openocd")
+    monkeypatch.setattr("pylink.Library", lambda: SimpleNamespace(dll=object))
+    assert_refused(cli(*command), "no debug probe: plug the board in")
+
+
 def test_openocd_is_not_left_to_choose_among_probes(cli, openocd, usb_ports, tmp_path):
     usb_ports += [usb_port(tmp_path / serial, 0x0483, serial) for serial in ("AAA", "BBB")]
     command = ["flash", "old.tflite", "--board", "nucleo_f411re"]

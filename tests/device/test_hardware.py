@@ -13,8 +13,11 @@ from kernlet.native import c_files
 from support.needs import need_module, need_program
 from support.svd import DESCRIPTIONS, described, number
 
-# What the board's chip has and its sibling's SVD lacks. The F446's sibling has VOS; nothing checks the other three.
+# What the board's chip has and the SVD lacks, which is a sibling's or an older revision's. The F446's sibling has VOS.
+# The rest were read against ST's and Nordic's headers.
 BEYOND_THE_SIBLING = {
+    "microbit_v2": {"APPROTECT_DISABLE"},
+    "nrf52840_dk": {"APPROTECT_DISABLE"},
     "nucleo_f411re": {"PWR_CR_VOS"},
     "nucleo_l4r5zi": {"PWR_CR5", "PWR_CR5_R1MODE", "FLASH_OPTR_DBANK"},
 }

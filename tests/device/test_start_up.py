@@ -38,8 +38,8 @@ class Chip:
             self.core.mem_map(memory.start, memory.bytes)
         for address, data in self._code.contents.items():
             self.core.mem_write(address, data)
-        for base in (0x4000_0000, 0xE000_0000):
-            self.core.mmio_map(base, 0x1100_0000, self._read, base, self._write, base)
+        for base, size in ((0x1000_1000, 0x1000), (0x4000_0000, 0x1100_0000), (0xE000_0000, 0x10_0000)):
+            self.core.mmio_map(base, size, self._read, base, self._write, base)
 
     def call(self, function, *arguments):
         from unicorn import arm_const as arm
@@ -130,6 +130,14 @@ def test_the_nrfs_uart(name):
     assert chip.written("UART0_BAUDRATE") == [0x01D7E000]  # Nordic's Baud115200
     port, pin = divmod(chip.board.defines["RX_PIN"], 32)
     assert (0x5000_0700 + 0x300 * port + 4 * pin, 0b1100) in chip.writes  # an input, pulled up
+
+
+@pytest.mark.parametrize("setting", [0x5A, 0x00], ids=["open", "locked"])
+@pytest.mark.parametrize("name", ["microbit_v2", "nrf52840_dk"])
+def test_an_nrf52s_debug_port_follows_its_uicr(name, setting):
+    chip = Chip(name, UICR_APPROTECT=setting)
+    chip.call("kl_board_start")
+    assert (0x4000_0558, setting) in chip.writes  # APPROTECT.DISABLE, which is newer than pyOCD's descriptions
 
 
 @pytest.mark.parametrize("name", DESCRIPTIONS)

@@ -96,6 +96,7 @@ class Emulation(_Table, frozen=True):
     default: Literal["unicorn", "qemu"]
     qemu_machine: _Word | None = None
     qemu_properties: dict[_Word, int] = {}
+    qemu_vectors: _Address | None = None  # where the machine boots from, if that is not the start of the flash
     counter_hz: Annotated[int, Meta(ge=2_000_000)] = 1_000_000_000  # of kl_board_ticks, under QEMU
 
 

@@ -26,6 +26,7 @@ MOUNT_FOLDERS = ("/media", "/run/media", "/Volumes")
 DRIVE_SECONDS = 90.0
 
 _HEX = "firmware.hex"
+_SEGGER = 0x1366  # its USB vendor
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,7 @@ class PyocdFlasher(Flasher):
         try:
             probes = helpers.ConnectHelper.get_all_connected_probes(blocking=False, unique_id=self.probe)
             if not probes:
-                wanted = f"probe {self.probe}" if self.probe else "debug probe"
-                advice = f"plug the board in, and on Linux add pyOCD's udev rules{self._other_tools()}"
-                raise DeviceError(f"pyOCD found no {wanted}: {advice}")
+                raise self._no_probe()
             self._choose_probe([probe.unique_id for probe in probes])
             with session.Session(probes[0], target_override=self.setting) as connection:
                 target = connection.target
@@ -94,6 +93,16 @@ class PyocdFlasher(Flasher):
                 target.reset()
         except (exceptions.Error, OSError, ValueError) as error:
             raise DeviceError(f"pyOCD could not program the {self.board.name}: {error}") from None
+
+    def _no_probe(self) -> DeviceError:
+        import pylink  # comes with pyOCD
+
+        if self.board.serial.usb_vendor == _SEGGER and pylink.Library().dll() is None:
+            problem = "pyOCD cannot see the board's J-Link probe without SEGGER's library"
+            return DeviceError(f"{problem}: install SEGGER's J-Link software{self._other_tools()}")
+        wanted = f"probe {self.probe}" if self.probe else "debug probe"
+        advice = f"plug the board in, and on Linux add pyOCD's udev rules{self._other_tools()}"
+        return DeviceError(f"pyOCD found no {wanted}: {advice}")
 
 
 class OpenocdFlasher(Flasher):

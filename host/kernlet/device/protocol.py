@@ -2,14 +2,15 @@
 
 import secrets
 import time
+import warnings
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cobs import cobs
 
 from kernlet.device.link import Link
-from kernlet.errors import DeviceError
+from kernlet.errors import DeviceError, KernletWarning
 from kernlet.image.image import Image
 from kernlet.native import KERNEL_NAMES, lib, pack, sizeof, unpack
 
@@ -21,6 +22,8 @@ RESETS_SURVIVED = 3  # in a row
 _IDLE_TRIES = 30  # an emulator is asleep if, over this many tries in a row,
 _IDLE_SHARE = 0.01  # it uses less than this share of a processor; QEMU's timers alone take up to 0.004
 _LONGEST_FRAME = 256
+_SHORT_DATA = 32  # keeps a frame within the 64 bytes of one USB packet
+_LONG_TRIES = 3  # of a longer frame, before the host looks whether its length is the trouble
 _REPLY_BYTES = sizeof("kl_reply")
 
 
@@ -30,6 +33,7 @@ class BoardWasReset(DeviceError):
 
 @dataclass(frozen=True)
 class Reply:
+    command: int  # that the agent acted on
     status: int
     step: int
     value: int
@@ -97,6 +101,7 @@ class Session:
         self.bank_bytes: tuple[int, ...] = ()  # for each region, as kl_hello_banks has them; none if it lacks format 2
         self._id = self._sequence = 0
         self._unframed = self._heard = b""
+        self._loses_long_frames = False
 
     def open(self, work_seconds: float = 0) -> Any:
         """Starts a new session, and returns the agent's kl_hello."""
@@ -120,14 +125,50 @@ class Session:
         return {KERNEL_NAMES[number] for number in numbers if number in KERNEL_NAMES}
 
     def request(self, command: int, at: int = 0, size: int = 0, data: bytes = b"", work_seconds: float = 0) -> Reply:
+        """On a line that loses long frames, a transfer is made in short pieces."""
+        is_read = command == lib.KL_COMMAND_READ
+        length = size if is_read else len(data)
+        if length <= _SHORT_DATA:
+            return self._exchange(command, at, size, data, work_seconds)
+        if not self._loses_long_frames:
+            reply = self._exchange(command, at, size, data, work_seconds, is_long=True)
+            if reply.command == command and (reply.status or not is_read or len(reply.data) == size):
+                return reply
+            self._use_short_frames()
+        received = b""
+        for start in range(0, length, _SHORT_DATA):
+            piece_size = min(length - start, _SHORT_DATA) if is_read else size
+            reply = self._exchange(command, at + start, piece_size, data[start : start + _SHORT_DATA], work_seconds)
+            if reply.status:
+                return reply
+            received += reply.data
+        return replace(reply, data=received)
+
+    def _use_short_frames(self) -> None:
+        self._loses_long_frames = True
+        message = (
+            f"{self.link.name} loses long frames, so kernlet goes on in short ones, which is slower. "
+            "On a board with a J-Link, running MSDDisable in J-Link Commander mends that"
+        )
+        warnings.warn(message, KernletWarning, stacklevel=2)
+
+    def _exchange(
+        self, command: int, at: int, size: int, data: bytes, work_seconds: float, *, is_long: bool = False
+    ) -> Reply:
+        """A long request that stays unanswered gives way to a short and idle one, under the same number.
+
+        The agent acts on only one of the two, and its reply says which. So no piece of an update is written twice.
+        """
         self._sequence = (self._sequence + 1) % (1 << 16)
-        fields = {"session": self._id, "sequence": self._sequence, "command": command, "at": at, "bytes": size}
-        frame = encode_frame(pack("kl_request", fields) + data)
+        frame, commands = self._frame(command, at, size, data), {command}
         self._heard = b""
         deadline, wait = _Deadline(self.link, PATIENCE_SECONDS + work_seconds), FIRST_WAIT_SECONDS
         while True:
+            if is_long and deadline.tries == _LONG_TRIES:
+                frame = self._frame(lib.KL_COMMAND_KERNELS, 0xFFFFFFFF, 0, b"")
+                commands.add(lib.KL_COMMAND_KERNELS)
             self.link.write(frame)
-            if reply := self._await_reply(command, wait + 2 * _LONGEST_FRAME * self.link.seconds_per_byte):
+            if reply := self._await_reply(commands, wait + 2 * _LONGEST_FRAME * self.link.seconds_per_byte):
                 if reply.status == lib.KL_ERROR_SESSION:
                     raise BoardWasReset(f"the board on {self.link.name} was reset")
                 return reply
@@ -135,8 +176,11 @@ class Session:
                 raise self._silence(command, deadline)
             wait = min(2 * wait, LONGEST_WAIT_SECONDS)
 
-    def _await_reply(self, command: int, seconds: float) -> Reply | None:
-        wanted = (self._id, self._sequence, command | lib.KL_REPLY_FLAG)
+    def _frame(self, command: int, at: int, size: int, data: bytes) -> bytes:
+        fields = {"session": self._id, "sequence": self._sequence, "command": command, "at": at, "bytes": size}
+        return encode_frame(pack("kl_request", fields) + data)
+
+    def _await_reply(self, commands: set[int], seconds: float) -> Reply | None:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             received = self.link.read()
@@ -146,8 +190,9 @@ class Session:
             for message in map(decode_frame, filter(None, frames)):
                 if message and len(message) >= _REPLY_BYTES:
                     reply = unpack("kl_reply", message)
-                    if (reply.session, reply.sequence, reply.command) == wanted:
-                        return Reply(reply.status, reply.step, reply.value, reply.stack_bytes, message[_REPLY_BYTES:])
+                    command, data = reply.command ^ lib.KL_REPLY_FLAG, message[_REPLY_BYTES:]
+                    if (reply.session, reply.sequence) == (self._id, self._sequence) and command in commands:
+                        return Reply(command, reply.status, reply.step, reply.value, reply.stack_bytes, data)
         return None
 
     def _silence(self, command: int, deadline: _Deadline) -> DeviceError:

@@ -24,6 +24,7 @@ from kernlet.errors import DeviceError, ToolError, UsageError
 
 _MONITOR_SECONDS = 60
 _READS_PER_WAKE = 50
+_VECTOR_BYTES = 64  # a Cortex-M's own exceptions; the firmware takes no interrupts
 _UART = ("-chardev", "socket,id=uart,host=127.0.0.1,port=0,server=on,wait=off,nodelay=on", "-serial", "chardev:uart")
 
 
@@ -96,10 +97,9 @@ class QemuLink(SerialLink):
             self.ticks_per_unit = hertz * 2**shift / 1e9
             command += ["-icount", f"shift={shift}"]
         with tempfile.TemporaryDirectory(prefix="kernlet-") as folder:
-            if firmware.slot_contents:  # through the UART, a large model would take minutes
-                (slot := Path(folder, "slot.bin")).write_bytes(firmware.slot_contents)
-                file = str(slot).replace(",", ",,")
-                command += ["-device", f"loader,file={file},addr={firmware.slots.first},force-raw=on"]
+            for start, data in _preloads(firmware).items():
+                (path := Path(folder, f"{start:x}.bin")).write_bytes(data)
+                command += ["-device", f"loader,file={str(path).replace(',', ',,')},addr={start},force-raw=on"]
             self.qemu = Qemu(command)
             try:
                 self.qemu.execute("qmp_capabilities")
@@ -131,6 +131,15 @@ class QemuLink(SerialLink):
 
     def _lost(self, error: OSError) -> DeviceError:
         return DeviceError(f"{self.name} has stopped: {self.qemu.stop() or error}")
+
+
+def _preloads(firmware: Firmware) -> dict[int, bytes]:
+    """By address. Through the UART, a large model would take minutes."""
+    board = firmware.board
+    preloads = {firmware.slots.first: firmware.slot_contents} if firmware.slot_contents else {}
+    if board.emulation and board.emulation.qemu_vectors is not None:
+        preloads[board.emulation.qemu_vectors] = firmware.code.contents[board.flash.start][:_VECTOR_BYTES]
+    return preloads
 
 
 def machine_arguments(board: Board) -> list[str]:
