@@ -28,8 +28,8 @@ def build(tmp_path):
     shutil.copytree(STAND_INS / "mps2", core / "cores/mps2", dirs_exist_ok=True)
     (tmp_path / "build").mkdir()
 
-    def build_sketch(image, board, sketch):
-        kernlet.export(image, tmp_path / "library.zip", "small", format="arduino")
+    def build_sketch(image, board, sketch, **options):
+        kernlet.export(image, tmp_path / "library.zip", "small", format="arduino", **options)
         shutil.unpack_archive(tmp_path / "library.zip", tmp_path / "libraries")
         printed = run_tool(
             *("arduino-builder", "-compile", "-fqbn", f"test:mps2:{board}", "-build-path", tmp_path / "build"),
@@ -43,20 +43,27 @@ def build(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("board", "cpu"),
-    [("teensy40", "cortex-m7")],
+    ("board", "cpu", "options"),
+    [
+        ("nano33ble", "cortex-m4", {}),
+        ("feather52840", "cortex-m4", {}),
+        ("zero", "cortex-m0plus", {}),
+        ("teensy40", "cortex-m7", {"regions": {"fast": 64, "slow": 1024}}),
+    ],
 )
-def test_the_agent_gives_the_simulators_bytes(build, board, cpu):
-    image = kernlet.compile(small_model(), cpu=cpu)
+def test_the_agent_gives_the_simulators_bytes(build, board, cpu, options):
+    image = kernlet.compile(small_model(), cpu=cpu, **options)
     elf = build(image, board, "Agent")
     assert_agent_verifies(elf, image, "mps2_an500" if cpu == "cortex-m7" else "mps2_an386")
     assert any(name.endswith("_armv6m" if cpu == "cortex-m0plus" else "_dsp") for name in symbols_of(elf))
     assert (".progmem" in run_tool("arm-none-eabi-size", "-A", elf)) == (board == "teensy40")
 
 
-def test_the_other_sketch_infers(build):
+def test_the_other_sketch_tests_itself_and_infers(build):
     image = kernlet.compile(small_model())
-    assert_prints_output_for_zeros(build(image, "teensy36", "Infer"), image)
+    elf = build(image, "teensy36", "Infer", self_test=kernlet.record_self_test(image))
+    assert_prints_output_for_zeros(elf, image)
+    assert "small_self_test" in symbols_of(elf)
 
 
 def test_the_zip_is_the_folder_under_the_librarys_name(cli, model_file, tmp_path):

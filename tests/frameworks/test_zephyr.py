@@ -36,7 +36,7 @@ def configure(sample, build):
 
 
 def test_the_sample_infers_with_the_modules_options(image, tmp_path):
-    kernlet.export(image, tmp_path / "module", "small", format="zephyr")
+    kernlet.export(image, tmp_path / "module", "small", format="zephyr", self_test=kernlet.record_self_test(image))
     sample, build = tmp_path / "module/samples/infer", tmp_path / "build"
     assert list(sample.parent.iterdir()) == [sample]
     with (sample / "prj.conf").open("a") as settings:
@@ -48,7 +48,7 @@ def test_the_sample_infers_with_the_modules_options(image, tmp_path):
     run_tool("cmake", "--build", build)
     assert_prints_output_for_zeros(build / "zephyr.elf", image)
     assert re.search(rf"\.fast +{image.arena_bytes} ", run_tool("arm-none-eabi-size", "-A", build / "zephyr.elf"))
-    assert "kl_model_load" in symbols_of(build / "zephyr.elf")
+    assert {"kl_model_load", "small_self_test"} <= symbols_of(build / "zephyr.elf").keys()
 
 
 def test_the_agent_gives_the_simulators_bytes_without_the_fpu(image, tmp_path):
