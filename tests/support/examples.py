@@ -8,6 +8,8 @@ ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
 DIGITS = EXAMPLES / "digits.tflite"
 DIGITS_CIRCLE = EXAMPLES / "digits.circle"
+DIGITS_ONNX = EXAMPLES / "digits.onnx"
+CALIBRATION = EXAMPLES / "digits_calibration.npy"
 INPUTS = EXAMPLES / "digits_inputs.npy"
 LABELS = EXAMPLES / "digits_labels.csv"
 

@@ -89,7 +89,7 @@ def quantize_command(
 def _print_raised(image: Image, narrow: Costs | None, costs: Costs) -> None:
     print_line()
     if not narrow:
-        print_line("int8 meets the goal, so no layer was raised to 16 bits.", "bold")
+        print_line("No layer was raised to 16 bits.", "bold")
         return
     print_line(f"These layers were raised to 16 bits: {', '.join(map(str, wide_layers(image)))}", "bold")
     print_figures(figures.cost_table((narrow, costs), ("all in int8", "B")))

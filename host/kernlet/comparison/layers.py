@@ -3,6 +3,8 @@
 For its own error, the reference's layer is given the very inputs that the other model's layer had.
 """
 
+import math
+import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -25,6 +27,9 @@ from kernlet.quantization.saturation import Saturation
 
 MOST_SAMPLES = 64
 RUINED_DB = 20.0
+_SOUND_DB = 30.0  # between the two, a layer is ruined if it is far below the model's others
+_GAP_DB = 15.0
+_PROBABILITIES = ("SOFTMAX", "LOGISTIC")  # whose quiet channels are meant to be near 0
 _LOSSLESS_DB = 100.0  # float32's own rounding is below this
 
 
@@ -38,12 +43,25 @@ class LayerError:
     accumulated: Noise = field(default_factory=Noise)
     values: int = 0
     clipped_values: int = 0
+    channel_signals: Array = field(default_factory=lambda: np.zeros(()), repr=False)  # along the last axis
     feeders: list["LayerError"] = field(default_factory=list, repr=False)
 
     @property
     def clipped(self) -> float | None:
         """The share of its results that its range cannot hold. None for floats."""
         return self.clipped_values / self.values if self.tensor.quantization else None
+
+    @property
+    def drowned_snr_db(self) -> float | None:
+        """The own ratio of the median channel, if a few loud channels hide that the others are lost in the noise."""
+        if not len(signals := self.channel_signals[self.channel_signals > 0]) or not math.isfinite(self.own.snr_db):
+            return None
+        gap = 10 * math.log10(signals.mean() / np.median(signals))
+        return self.own.snr_db - gap if gap > _GAP_DB and self.own.snr_db - gap < _SOUND_DB else None
+
+    @property
+    def merit(self) -> float:
+        return self.own.snr_db if self.drowned_snr_db is None else self.drowned_snr_db
 
     def __str__(self) -> str:
         if self.layer is None:
@@ -59,10 +77,14 @@ class LayerErrors:
     @property
     def worst(self) -> LayerError | None:
         """That with the most error of its own. If a ruined layer feeds it, its inputs meant nothing, so that one."""
-        found = min(self.rows, key=lambda row: row.own.snr_db, default=None)
-        while found and (ruined := [row for row in found.feeders if row.own.snr_db < RUINED_DB]):
-            found = min(ruined, key=lambda row: row.own.snr_db)
-        return found if found and found.own.snr_db < _LOSSLESS_DB else None
+        if not (lossy := [row for row in self.rows if row.merit < _LOSSLESS_DB]):
+            return None
+        usual = statistics.median(row.merit for row in lossy)
+        ruin = np.clip(usual - _GAP_DB, RUINED_DB, _SOUND_DB)
+        found = min(lossy, key=lambda row: row.merit)
+        while ruined := [row for row in found.feeders if row.merit < ruin]:
+            found = min(ruined, key=lambda row: row.merit)
+        return found
 
 
 def compare_layers(first: Trial, second: Trial) -> LayerErrors:
@@ -130,6 +152,9 @@ def _add(row: LayerError, saturation: Saturation, found: list[Array], ideal: lis
     for noise, reference in zip((row.own, row.accumulated), references, strict=True):
         noise.add(*(saturation.clamp(tensor, array, reference) for array in (reference, values)))
     row.values += values.size
+    if row.operator not in _PROBABILITIES and tensor.rank:
+        signals = np.square(np.nan_to_num(references[0], posinf=0, neginf=0))
+        row.channel_signals = row.channel_signals + signals.sum(tuple(range(tensor.rank)))
     if tensor.quantization:
         quanta, bounds = (
             saturation.clamp(tensor, references[0]) / tensor.scale + tensor.zero_point,

@@ -12,9 +12,15 @@ from kernlet.quantization.probing import Probe, has_state
 from kernlet.quantization.roles import is_float
 from kernlet.quantization.samples import Call, SampleSet
 
-_MOST_SAMPLES = 256
+_FEWEST_SAMPLES, _MOST_SAMPLES = 32, 256
+_MOST_NODE_RUNS = 16_000  # a loop gives many sums from each sample, and takes long over it
 _PRIOR_SUMS = 16  # with no error, so that the noise of a few samples is not taken for a bias
 _GREATEST_CORRECTION = 1 << 29
+
+
+def samples_to_correct_on(floats: Graph, samples: SampleSet, nodes_per_sample: float) -> SampleSet:
+    count = np.clip(_MOST_NODE_RUNS // nodes_per_sample, _FEWEST_SAMPLES, _MOST_SAMPLES)
+    return samples.at_most(int(count), has_state(floats))
 
 
 def correct_biases(floats: Graph, integers: IntegerGraph, samples: SampleSet, max_iterations: int) -> None:
@@ -23,7 +29,7 @@ def correct_biases(floats: Graph, integers: IntegerGraph, samples: SampleSet, ma
         return
     teacher = _Teacher(floats, max_iterations)
     learner = _Learner(integers, teacher, max_iterations)
-    for call in samples.at_most(_MOST_SAMPLES, has_state(floats)).calls("correcting biases"):
+    for call in samples.calls("correcting biases"):
         teacher.sums.clear()
         teacher.run(call)
         pairs = zip(floats.inputs, integers.graph.inputs, call.arrays, strict=True)

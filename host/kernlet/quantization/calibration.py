@@ -21,12 +21,14 @@ from kernlet.quantization.weights import FilterKey, InputMoments, filter_key
 class Calibration:
     histograms: dict[Tensor, Histogram] = field(default_factory=lambda: defaultdict(Histogram))
     moments: dict[FilterKey, InputMoments] = field(default_factory=lambda: defaultdict(InputMoments))
+    nodes_per_sample: float = 1
 
 
 def calibrate(graph: Graph, samples: SampleSet, max_iterations: int) -> Calibration:
     probe = _Recorder(graph, max_iterations)
     for call in samples.calls("calibrating"):
         probe.run(call)
+    probe.found.nodes_per_sample = max(probe.nodes_run / len(samples), 1)
     return probe.found
 
 

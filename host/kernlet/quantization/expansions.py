@@ -12,6 +12,7 @@ from kernlet.ops.common.weighted import ADJ_X, ADJ_Y, bias_tensor, filter_of
 from kernlet.ops.composing import Composer
 from kernlet.ops.normalize.normalization import channel_axis, epsilon_of, parameter_shape
 from kernlet.ops.pool.pooling import pool_window
+from kernlet.quantization.norms import center_before_scaling
 from kernlet.quantization.roles import is_float
 
 Producers = dict[Tensor, Node]
@@ -129,6 +130,7 @@ _EXPANSIONS: dict[str, Expansion] = {
     "BATCH_MATMUL": _matrix_product,
     "FULLY_CONNECTED": _computed_weights,
     "AVERAGE_POOL_2D": _global_average,
+    "ADD": center_before_scaling,
     "ADD_N": _sum_of_many,
     # TFLM has these two in float only.
     "NEG": lambda node, compose, _: compose("MUL", node.input(), np.float32(-1)),

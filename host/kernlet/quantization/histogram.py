@@ -31,12 +31,18 @@ class Histogram:
         self._count_pending()
         return self._low, self._high
 
+    @property
+    def count(self) -> int:
+        """Of the finite values."""
+        self._count_pending()
+        return int(self._counts.sum())
+
     def shares(self) -> tuple[Array, Array]:
         """The middle of each bin, and its share of the values. Zeros are left out: they are always exact."""
         self._count_pending()
         middles = (self._bins.astype(np.uint32) << 16 | 1 << 15).view(np.float32).astype(np.float64)
         is_nonzero = self._bins % (_BINS // 2) != 0
-        return middles.clip(self._low, self._high)[is_nonzero], self._counts[is_nonzero] / max(self._counts.sum(), 1)
+        return middles.clip(self._low, self._high)[is_nonzero], self._counts[is_nonzero] / max(self.count, 1)
 
     def _count_pending(self) -> None:
         if not self._pending:

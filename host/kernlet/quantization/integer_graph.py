@@ -1,5 +1,6 @@
 """Builds the integer graph that a plan describes."""
 
+import math
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kernlet.ir.graph import RESOURCE, Array, Graph, Node, Tensor
+from kernlet.ir.graph import RESOURCE, Array, Graph, Node, Quantization, Tensor
 from kernlet.ops.base import OPERATORS, Refusal
 from kernlet.ops.common.fixed_point import quantize
 from kernlet.ops.common.weighted import bias_of, bias_position, input_of, input_position
@@ -15,6 +16,7 @@ from kernlet.ops.inference import infer_node
 from kernlet.ops.state_rules import variable_value
 from kernlet.passes.remove_dead_nodes import remove_dead_nodes
 from kernlet.quantization.groups import Group, is_activation, passed_values
+from kernlet.quantization.norms import L2_SCALE, Norm
 from kernlet.quantization.plan import Plan, is_float_layer
 from kernlet.quantization.probing import all_nodes
 from kernlet.quantization.ranges import Form, form_covering
@@ -45,7 +47,7 @@ class IntegerGraph:
 def build_integer_graph(plan: Plan, wide: Collection[Group]) -> IntegerGraph:
     """The `wide` groups get 16 bits, and so does each node that reads or writes one."""
     result = IntegerGraph(plan.graph)
-    result.graph = _Builder(plan, wide, result).build(plan.graph)
+    result.graph = _Builder(plan, plan.with_statistics(wide), result).build(plan.graph)
     return result
 
 
@@ -85,7 +87,7 @@ class _Builder:
 
     def _integer_node(self, node: Node) -> Node | None:
         """An operator that lacks int16 is tried in int8."""
-        for dtype in dict.fromkeys([self._dtype_of(float_tensors(node)), INT8]):
+        for dtype in dict.fromkeys([self._dtype_of(self._holders(node)), INT8]):
             with suppress(Refusal):
                 if built := self._in_type(node, dtype):
                     infer_node(built)
@@ -107,6 +109,13 @@ class _Builder:
             return replace(
                 node, operands=_RECURRENT[node.op](node, source, outputs[0], self._wide_scale), outputs=outputs
             )
+        if node in self._plan.norms and dtype == INT8:
+            return self._through_l2(self._plan.norms[node])
+        if node.op == "PRELU" and node.input(1).data is not None:  # TFLM takes the slopes in int8 only
+            slopes = self._any_version(node.input(1), INT8)
+            return replace(node, operands=[self._any_version(node.input(), dtype), slopes], outputs=outputs)
+        if node.op == "SQUARED_DIFFERENCE" and dtype == INT16:
+            return self._through_difference(node, outputs[0])
         if rescales(node):
             operands = [
                 operand and self._any_version(self._effective(node, operand), dtype) for operand in node.operands
@@ -121,6 +130,21 @@ class _Builder:
         assert weights.quantization
         operands[-1] = round_bias(f"{node.output.name}/bias", bias_of(node), weights.quantization.scales, source)
         return operands
+
+    def _through_l2(self, norm: Norm) -> Node:
+        """The product changes only the scale. The nodes of the statistics are left dead."""
+        values, output = self._any_version(norm.values, INT8), norm.product.output
+        unit = _stored_as(output, Form(INT8, Quantization.of(L2_SCALE)), name=f"{output.name}/unit")
+        self._nodes.append(Node("L2_NORMALIZATION", [values], [unit]))
+        gain = self._any_version(Tensor.constant("gain", np.array(norm.gain, FLOAT32)), INT8)
+        return Node("MUL", [unit, gain], [_stored_as(output, Form(INT8, norm.quantization))])
+
+    def _through_difference(self, node: Node, output: Tensor) -> Node:
+        """LiteRT has no SQUARED_DIFFERENCE for int16."""
+        greatest = math.sqrt(output.scale * np.iinfo(INT16).max)
+        difference = _stored_as(output, form_covering(-greatest, greatest, INT16), name=f"{output.name}/difference")
+        self._nodes.append(Node("SUB", [self._any_version(tensor, INT16) for tensor in node.inputs], [difference]))
+        return Node("MUL", [difference, difference], [output])
 
     def _with_subgraphs(self, node: Node) -> Node:
         forms = [self._form_of(tensors) for tensors in passed_values(node)]

@@ -1,7 +1,8 @@
 """Finds the few groups of tensors that must have 16 bits for a model to meet a goal."""
 
 import math
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ from kernlet.quantization.samples import SampleSet
 
 DEFAULT_SNR_DB = 30.0
 _RANKING_SAMPLES = 24
+_NEAR_ENOUGH_DB = 1.0
 
 
 @dataclass(frozen=True)
@@ -39,38 +41,46 @@ class Goal:
             found.append(f"the accuracy is {fidelity.accuracies[1]:.2%}, below the goal of {self.accuracy:.2%}")
         return found
 
+    def within_reach_of(self, best: Fidelity) -> "Goal":
+        snr_db, accuracy = self.snr_db, self.accuracy
+        if snr_db is not None and best.snr_db < snr_db:
+            snr_db = best.snr_db - _NEAR_ENOUGH_DB if math.isfinite(best.snr_db) else None
+        if accuracy is not None and best.accuracies:
+            accuracy = min(accuracy, best.accuracies[1])
+        return Goal(snr_db, accuracy)
+
 
 def choose_wide_groups(
-    plan: Plan, samples: SampleSet, max_iterations: int, suffices: Callable[[Sequence[Group]], bool]
-) -> list[Group]:
-    """The fewest of the most harmful groups that suffice, or all of them if none do."""
-    if suffices([]):
-        return []
+    plan: Plan, samples: SampleSet, max_iterations: int, goal: Goal, measure: Callable[[tuple[Group, ...]], Fidelity]
+) -> tuple[Group, ...]:
+    """The fewest of the most harmful groups that meet the goal, or that come about as near to it as all of them."""
+    if not goal.shortfalls(measure(())):
+        return ()
     ranked = _by_harm(plan, samples.at_most(_RANKING_SAMPLES, has_state(plan.graph)), max_iterations)
-    # Each trial builds and runs a model, so double the count until it suffices, and then halve the interval.
-    too_few, enough = 0, 1
-    while enough < len(ranked) and not suffices(ranked[:enough]):
-        too_few, enough = enough, min(2 * enough, len(ranked))
-    if enough >= len(ranked) and not suffices(ranked):
-        return ranked
-    while enough - too_few > 1:
-        middle = (too_few + enough) // 2
-        too_few, enough = (too_few, middle) if suffices(ranked[:middle]) else (middle, enough)
-    return ranked[:enough]
+    reachable = goal.within_reach_of(measure(ranked))
+
+    def suffices(count: int) -> bool:
+        return not reachable.shortfalls(measure(ranked[:count]))
+
+    # Each trial builds and runs a model, and few groups are the usual need. So double the count, and then bisect.
+    too_few, enough = -1, 0
+    while not suffices(enough):
+        too_few, enough = enough, min(max(2 * enough, 1), len(ranked))
+    return ranked[: bisect_left(range(enough), True, too_few + 1, key=suffices)]
 
 
-def _by_harm(plan: Plan, samples: SampleSet, max_iterations: int) -> list[Group]:
+def _by_harm(plan: Plan, samples: SampleSet, max_iterations: int) -> tuple[Group, ...]:
     """A group's harm is the noise in the outputs when it alone is rounded to 8 bits."""
-    exact, rounders = Probe(plan.graph, max_iterations), _Rounder(plan, max_iterations)
-    noises = {group: [Noise() for _ in plan.graph.outputs] for group in plan.forms}
-    states: dict[Group, dict[object, Array]] = {group: {} for group in plan.forms}
+    exact, rounder = Probe(plan.graph, max_iterations), _Rounder(plan, max_iterations)
+    noises = {group: [Noise() for _ in plan.graph.outputs] for group in plan.raisable}
+    states: dict[Group, dict[object, Array]] = {group: {} for group in plan.raisable}
     for call in samples.calls("ranking layers"):
         wanted = exact.run(call)
         for group, outputs in noises.items():
-            rounders.group, rounders.state = group, states[group]
-            for noise, reference, values in zip(outputs, wanted, rounders.run(call), strict=True):
+            rounder.group, rounder.state = group, states[group]
+            for noise, reference, values in zip(outputs, wanted, rounder.run(call), strict=True):
                 noise.add(reference, values)
-    return sorted(noises, key=lambda group: min(noise.snr_db for noise in noises[group]))
+    return tuple(sorted(noises, key=lambda group: min(noise.snr_db for noise in noises[group])))
 
 
 class _Rounder(Probe):

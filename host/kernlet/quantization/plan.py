@@ -1,6 +1,6 @@
 """All that the samples decide: the range of each group of tensors, and the rounded filters."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from kernlet.ops.common.weighted import input_of
 from kernlet.quantization.calibration import Calibration
 from kernlet.quantization.groups import Group, find_groups, is_activation
 from kernlet.quantization.matrices import is_matrix_layer
+from kernlet.quantization.norms import Norm, find_norms
 from kernlet.quantization.probing import all_nodes
 from kernlet.quantization.ranges import Forms, choose_forms
 from kernlet.quantization.roles import INT8
@@ -22,6 +23,20 @@ class Plan:
     groups: Mapping[Tensor, Group]
     forms: Mapping[Group, Forms]
     filters: Mapping[FilterKey, Tensor]
+    norms: Mapping[Node, Norm]  # by their products: those that become an L2_NORMALIZATION in int8
+
+    @property
+    def raisable(self) -> list[Group]:
+        """A norm's statistics are not among them: they exist only in 16 bits, and follow its values."""
+        statistics = {self.groups[tensor] for norm in self.norms.values() for tensor in norm.statistics}
+        return [group for group in self.forms if group not in statistics]
+
+    def with_statistics(self, wide: Collection[Group]) -> set[Group]:
+        found = set(wide)
+        for norm in self.norms.values():
+            if self.groups[norm.values] in wide or self.groups[norm.product.output] in wide:
+                found.update(self.groups[tensor] for tensor in norm.statistics)
+        return found
 
 
 def is_float_layer(node: Node) -> bool:
@@ -30,7 +45,8 @@ def is_float_layer(node: Node) -> bool:
 
 def make_plan(graph: Graph, calibration: Calibration) -> Plan:
     groups = find_groups(graph)
-    forms = choose_forms(graph, groups, calibration.histograms)
+    norms = {norm.product: norm for norm in find_norms(graph) if norm.suits_l2(calibration.histograms[norm.variance])}
+    forms = choose_forms(graph, groups, calibration.histograms, norms)
     layers: dict[FilterKey, Node] = {}
     least: dict[FilterKey, Array] = {}
     for node in filter(is_float_layer, all_nodes(graph)):
@@ -39,4 +55,4 @@ def make_plan(graph: Graph, calibration: Calibration) -> Plan:
         layers[key] = node
         least[key] = np.maximum(least.get(key, 0), least_scales(node, float(quantization.scales[0])))
     filters = {key: round_filter(node, calibration.moments[key].damped(), least[key]) for key, node in layers.items()}
-    return Plan(graph, groups, forms, filters)
+    return Plan(graph, groups, forms, filters, norms)

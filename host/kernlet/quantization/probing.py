@@ -3,8 +3,9 @@
 import numpy as np
 
 from kernlet.ir.graph import Array, Graph, Node, Tensor
-from kernlet.ops.base import OPERATORS
+from kernlet.ops.base import OPERATORS, Values
 from kernlet.ops.common.weighted import bias_tensor, centered_filter, filter_of, finish_sums, input_position
+from kernlet.ops.elementwise.base import compute, every_byte, is_elementwise, is_quantized
 from kernlet.ops.state_rules import variable_value
 from kernlet.quantization.matrices import filter_matrices, is_matrix_layer, patch_matrices
 from kernlet.quantization.samples import Call
@@ -19,6 +20,16 @@ def has_state(graph: Graph) -> bool:
     return any(variable_value(node) or OPERATORS[node.op].state_operands for node in all_nodes(graph))
 
 
+def _is_function_of_bytes(node: Node) -> bool:
+    are_bytes = all(tensor.dtype.itemsize == 1 and is_quantized(tensor) for tensor in node.inputs)
+    return (
+        are_bytes
+        and len(node.operands) <= 2
+        and is_elementwise(node)
+        and not any(t.has_channel_scales for t in node.inputs)
+    )
+
+
 class Probe(Interpreter):
     """A subclass sees every result, those in subgraphs too, and may change it.
 
@@ -29,6 +40,8 @@ class Probe(Interpreter):
     def __init__(self, graph: Graph, max_iterations: int) -> None:
         super().__init__(max_iterations)
         self.graph = graph
+        self.nodes_run = 0
+        self._tables: dict[Node, Array | None] = dict.fromkeys(filter(_is_function_of_bytes, all_nodes(graph)))
         self._filters = {
             node: filter_matrices(node, centered_filter(node, filter_of(node).value))
             for node in all_nodes(graph)
@@ -53,6 +66,8 @@ class Probe(Interpreter):
         return bias.value if bias else None
 
     def compute(self, node: Node, operands: list[Array | None]) -> list[Array]:
+        if node in self._tables:
+            return [self._look_up(node, operands)]
         if node not in self._filters:
             return super()._execute(node, operands)
         source = operands[input_position(node)]
@@ -63,5 +78,12 @@ class Probe(Interpreter):
             sums = (patches @ self._filters[node]).swapaxes(0, 1).reshape(patches.shape[1], -1)
             return [finish_sums(node, sums, self.bias_for(node, sums))]
 
+    def _look_up(self, node: Node, operands: Values) -> Array:
+        """Fixed-point arithmetic takes dozens of NumPy calls, so it is done once, for every byte or pair of bytes."""
+        if (table := self._tables[node]) is None:
+            table = self._tables[node] = compute(node, *np.ix_(*map(every_byte, node.inputs)))
+        return np.asarray(table[tuple(operand.view(np.uint8) for operand in operands)])
+
     def _execute(self, node: Node, operands: list[Array | None]) -> list[Array]:
+        self.nodes_run += 1
         return list(map(self.see, node.outputs, self.compute(node, operands)))

@@ -19,11 +19,12 @@ from kernlet.frontends.tflite.writer import write_flatbuffer
 from kernlet.image.image import Image
 from kernlet.ir.graph import Array, Graph
 from kernlet.opening import as_image
+from kernlet.ops.base import OPERATORS, Trait, has_trait
 from kernlet.ops.state_rules import nested_nodes
 from kernlet.options import InputShapes, Options
-from kernlet.quantization.bias_correction import correct_biases
+from kernlet.quantization.bias_correction import correct_biases, samples_to_correct_on
 from kernlet.quantization.calibration import calibrate
-from kernlet.quantization.fidelity import Trial, measure_fidelity
+from kernlet.quantization.fidelity import Fidelity, Trial, measure_fidelity
 from kernlet.quantization.groups import Group, is_activation
 from kernlet.quantization.integer_graph import build_integer_graph
 from kernlet.quantization.mixed_precision import DEFAULT_SNR_DB, Goal, choose_wide_groups
@@ -105,27 +106,30 @@ def quantize_floats(
     graph, limit = _float_graph(floats), floats.options.max_iterations
     samples = screened(given.samples, floats.inputs)
     trial = Trial(floats, samples)
-    plan = make_plan(graph, calibrate(graph, samples, limit))
+    calibration = calibrate(graph, samples, limit)
+    plan, some_samples = (
+        make_plan(graph, calibration),
+        samples_to_correct_on(graph, samples, calibration.nodes_per_sample),
+    )
 
     @cache
     def build(wide: tuple[Group, ...]) -> Image:
         integers = build_integer_graph(plan, set(wide))
-        correct_biases(graph, integers, samples, limit)
+        correct_biases(graph, integers, some_samples, limit)
         # The file's name for the graph is not the source's, so that a copy under another name gives the same bytes.
         file = write_flatbuffer(replace(integers.graph, name="main"), TFLITE)
         return compile_source(Source(name, file), _target_options(floats.options))
 
     @cache
-    def shortfalls(wide: tuple[Group, ...]) -> list[str]:
-        if goal == Goal():
-            return []
-        return goal.shortfalls(measure_fidelity(trial, trial.with_image(build(wide)), labels))
+    def measure(wide: tuple[Group, ...]) -> Fidelity:
+        return measure_fidelity(trial, trial.with_image(build(wide)), labels)
 
     wide = tuple(plan.forms) if precision == "int16" else ()
     if precision == "auto":
-        wide = tuple(choose_wide_groups(plan, samples, limit, lambda groups: not shortfalls(tuple(groups))))
+        wide = choose_wide_groups(plan, samples, limit, goal, measure)
     _warn_of_floats(build(wide))
-    return Quantized(build(wide), trial, build(()) if wide and precision == "auto" else None, shortfalls(wide))
+    shortfalls = [] if goal == Goal() else goal.shortfalls(measure(wide))
+    return Quantized(build(wide), trial, build(()) if wide and precision == "auto" else None, shortfalls)
 
 
 def wide_layers(image: Image) -> list[int]:
@@ -149,6 +153,11 @@ def _float_graph(image: Image) -> Graph:
     if not any(is_activation(tensor) for part in graph.walk() for tensor in part.tensors()):
         raise ModelError(f"{image.source.name} computes nothing in float32, so there is nothing to quantise")
     prepare(graph)
+    for node in all_nodes(graph):
+        has_weights = has_trait(node, Trait.WEIGHTED) or OPERATORS[node.op].state_operands
+        if has_weights and not all(np.isfinite(tensor.data).all() for tensor in node.inputs if tensor.data is not None):
+            cause = "hold NaN or infinity, as after training that diverged"
+            raise ModelError(f'{image.source.name} cannot be quantised: the weights of "{node.output.name}" {cause}')
     return graph
 
 

@@ -9,10 +9,12 @@ from kernlet.ir.graph import Array, Graph, Node, Quantization, Tensor
 from kernlet.ops.common.fixed_point import activation
 from kernlet.quantization.groups import Group
 from kernlet.quantization.histogram import Histogram
+from kernlet.quantization.norms import Norm
 from kernlet.quantization.roles import INT8, INT16, prescribed_output
 
 _STEPS = 255
-_SHRINKINGS = np.geomspace(1, 1 / 16, 141)  # each is 2% below the last
+_STRETCHES = np.geomspace(1 / 16, 2, 176)  # of the extremes; each is 2% above the last
+_TAIL_VALUES = (3, 16)  # the fewest and the most
 _HEADROOM = 2  # 16 bits have precision to spare, so one goes to values that the samples did not show
 _LEAST_SPAN = 1e-12
 
@@ -41,63 +43,80 @@ def form_covering(low: float, high: float, dtype: np.dtype[Any]) -> Form:
 
 
 def choose_forms(
-    graph: Graph, groups: Mapping[Tensor, Group], histograms: Mapping[Tensor, Histogram]
+    graph: Graph, groups: Mapping[Tensor, Group], histograms: Mapping[Tensor, Histogram], norms: Mapping[Node, Norm]
 ) -> dict[Group, Forms]:
     forms: dict[Group, Forms] = {}
+
+    def natural(node: Node, dtype: np.dtype[Any]) -> Quantization | None:
+        """That in which a node's results arrive anyway. Any other would round them a second time."""
+        if node in norms and dtype == INT8:
+            return norms[node].quantization
+        factor, source = _scalar_product(node) or (0, None)
+        if source and groups[source] in forms and (before := forms[groups[source]][dtype].quantization):
+            return Quantization.of(before.scales * factor, before.zero_points)
+        return prescribed_output(node.op, dtype)
+
     for group in dict.fromkeys(groups.values()):
         seen = [histograms[tensor] for tensor in group.tensors if tensor in histograms] or [Histogram()]
-        lows, highs = zip(*(histogram.extremes() for histogram in seen), strict=True)
-        low, high = min(lows), max(highs)
+        low, high = _extremes(seen)
         # An input is never clipped: its range is often exact, as that of pixels is.
         is_input = any(tensor in graph.inputs for tensor in group.tensors)
-        least, greatest = (low, high) if is_input else least_error_range(seen, low, high)
-        own = (form_covering(least, greatest, INT8), form_covering(low * _HEADROOM, high * _HEADROOM, INT16))
-        forms[group] = {
-            form.dtype: (None if is_input else _dictated(group, form.dtype, low, high, groups, forms)) or form
-            for form in own
+        ranges = {
+            INT8: (low, high) if is_input else least_error_range(seen),
+            INT16: (low * _HEADROOM, high * _HEADROOM),
         }
+        chosen = forms[group] = {dtype: form_covering(*ends, dtype) for dtype, ends in ranges.items()}
+        for dtype in () if is_input else ranges:
+            found = {natural(node, dtype) for node in group.sources}
+            if len(found) == 1 and None not in found:
+                chosen[dtype] = Form(dtype, found.pop())
     return forms
 
 
-def least_error_range(histograms: Sequence[Histogram], low: float, high: float) -> tuple[float, float]:
-    """The range within these extremes with the least squared error: that of clipping plus that of rounding."""
-    values, shares = map(np.concatenate, zip(*(histogram.shares() for histogram in histograms), strict=True))
-    lows, highs = low * _SHRINKINGS, high * _SHRINKINGS
-
-    def clipping(excess: Array) -> Array:
-        return np.asarray(np.square(excess.clip(0)) @ shares)
-
-    rounding = np.square((highs - lows[:, None]) / _STEPS) / 12 * shares.sum()
-    errors = rounding + clipping(lows[:, None] - values)[:, None] + clipping(values - highs[:, None])
+def least_error_range(histograms: Sequence[Histogram]) -> tuple[float, float]:
+    """The range with the least expected squared error on new data: that of rounding, plus that of clipping."""
+    lows, highs = np.outer(_extremes(histograms), _STRETCHES)
+    errors = np.zeros((len(lows), len(highs)))
+    for histogram in histograms:
+        values, shares = histogram.shares()
+        errors += np.square((highs - lows[:, None]) / _STEPS) / 12 * shares.sum()
+        errors += _clipping_error(-values, shares, histogram.count, -lows)[:, None]
+        errors += _clipping_error(values, shares, histogram.count, highs)
     at_low, at_high = np.unravel_index(errors.argmin(), errors.shape)
     return float(lows[at_low]), float(highs[at_high])
 
 
-def _dictated(
-    group: Group,
-    dtype: np.dtype[Any],
-    low: float,
-    high: float,
-    groups: Mapping[Tensor, Group],
-    forms: Mapping[Group, Forms],
-) -> Form | None:
-    """The form in which the group's values arrive, if it has one: any other would round them a second time."""
-    found = {prescribed_output(node.op, dtype) or _scaled(node, dtype, groups, forms) for node in group.sources}
-    if len(found) != 1 or not (quantization := found.pop()):
-        return None
-    return Form(dtype, quantization)
+def _extremes(histograms: Sequence[Histogram]) -> tuple[float, float]:
+    lows, highs = zip(*(histogram.extremes() for histogram in histograms), strict=True)
+    return min(lows), max(highs)
 
 
-def _scaled(
-    node: Node, dtype: np.dtype[Any], groups: Mapping[Tensor, Group], forms: Mapping[Group, Forms]
-) -> Quantization | None:
+def _clipping_error(values: Array, shares: Array, count: int, limits: Array) -> Array:
+    """For each limit above zero.
+
+    About one new value in `count` will pass the greatest that was seen. It is taken to do so by an exponential amount,
+    whose mean is that by which the greatest few values pass the least of them.
+    """
+    order = np.argsort(-values)[: np.count_nonzero(values > 0)]
+    values, shares = values[order], shares[order]
+    if not len(values):
+        return np.zeros(len(limits))
+    beyond = np.searchsorted(-values, -limits)  # how many values pass each limit
+    mass, sums, squares = (np.append(0, np.cumsum(shares * values**power))[beyond] for power in range(3))
+    errors: Array = squares - 2 * limits * sums + limits**2 * mass
+    top = slice(np.searchsorted(shares.cumsum() * count, np.clip(count // 32, *_TAIL_VALUES)) + 1)
+    if tail := np.average(values[top] - values[top][-1], weights=shares[top]):
+        short = values[0] - limits
+        past = np.square(short.clip(0) + tail) + tail**2
+        errors += past * np.exp(short.clip(None, 0) / tail) / count
+    return errors
+
+
+def _scalar_product(node: Node) -> tuple[float, Tensor] | None:
     """A product with a positive number changes only the scale."""
     if node.op != "MUL" or activation(node) != "NONE":
         return None
     factor, source = sorted(node.inputs, key=lambda tensor: tensor.data is None)
-    if factor.data is None or factor.size != 1 or groups.get(source) not in forms:
+    if factor.data is None or factor.size != 1 or source.data is not None:
         return None
-    before = forms[groups[source]][dtype].quantization
-    assert before
-    scale = float(before.scales[0]) * factor.data.item()
-    return Quantization.of(scale, before.zero_points) if _LEAST_SPAN < scale < 1 / _LEAST_SPAN else None
+    return (factor.data.item(), source) if _LEAST_SPAN < factor.data.item() < 1 / _LEAST_SPAN else None

@@ -1,11 +1,15 @@
 """What TFLite's integer kernels ask of their operands' scales."""
 
+from typing import Any
+
 import numpy as np
 
 from kernlet.ir.graph import Node, Quantization, Tensor
 from kernlet.ops.base import Trait, has_trait
 
-FLOAT32, INT8, INT16 = np.dtype(np.float32), np.dtype(np.int8), np.dtype(np.int16)
+FLOAT32: np.dtype[Any] = np.dtype(np.float32)
+INT8: np.dtype[Any] = np.dtype(np.int8)
+INT16: np.dtype[Any] = np.dtype(np.int16)
 LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 
 # Each result is one of the operands' values.
@@ -54,6 +58,6 @@ def rescales(node: Node) -> bool:
     return (is_general and not has_trait(node, Trait.MIXES_TYPES)) or node.op in _ALSO_RESCALING
 
 
-def prescribed_output(op: str, dtype: np.dtype[np.generic]) -> Quantization | None:
+def prescribed_output(op: str, dtype: np.dtype[Any]) -> Quantization | None:
     fixed = _PRESCRIBED.get((op, dtype))
     return Quantization.of(*fixed) if fixed else None

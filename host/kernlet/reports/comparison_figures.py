@@ -8,6 +8,8 @@ from kernlet.comparison.costs import Costs
 from kernlet.comparison.layers import LayerError
 from kernlet.comparison.models import Comparison
 
+_NOTABLE_SHARE = 1e-3
+
 
 class Table(NamedTuple):
     headings: Sequence[str]
@@ -70,8 +72,12 @@ def worst_sentence(found: Comparison) -> str:
         return "No layers of the two models correspond."
     if not (worst := found.layers.worst):
         return "No layer of B that has a twin in A adds an error."
-    clipped = f", and {_share(worst.clipped)} of its values are clipped" if worst.clipped else ""
-    return f"The worst is {worst}: its own SNR is {decibels(worst.own.snr_db)} dB{clipped}."
+    is_clipping = (worst.clipped or 0) >= _NOTABLE_SHARE
+    clipped = f", and {worst.clipped:.1%} of its values are clipped" if is_clipping else ""
+    sentence = f"The worst is {worst}: its own SNR is {decibels(worst.own.snr_db)} dB{clipped}."
+    if worst.drowned_snr_db is None:
+        return sentence
+    return f"{sentence} But a few channels take up its range, and the median one has {worst.drowned_snr_db:.1f} dB."
 
 
 def as_json(found: Comparison) -> dict[str, object]:

@@ -8,9 +8,11 @@ import numpy as np
 from kernlet.errors import ModelError
 from kernlet.frontends.tflite import schema
 from kernlet.frontends.tflite.custom_options import write_custom_options
-from kernlet.ir.graph import Graph, Node, Tensor
+from kernlet.ir.graph import Array, Graph, Node, Tensor
 from kernlet.ops.base import OPERATORS, custom_code
 from kernlet.ops.options import Option
+
+_BUFFER_ALIGNMENT = 16
 
 
 def write_flatbuffer(graph: Graph, identifier: bytes = schema.CIRCLE) -> bytes:
@@ -27,6 +29,17 @@ def _make(name: str, /, **fields: Any) -> Any:
 
 def _code(names: dict[int, str], name: str) -> int:
     return next(code for code, known in names.items() if known == name)
+
+
+class _AlignedBuffer:
+    """The schema asks for an alignment that the bindings leave out. Runtimes read weights where they lie."""
+
+    def __init__(self, contents: Array) -> None:
+        self._contents = contents
+
+    def Pack(self, builder: Any) -> Any:
+        builder.Prep(_BUFFER_ALIGNMENT, len(self._contents))
+        return _make("Buffer", data=self._contents).Pack(builder)
 
 
 class _Writer:
@@ -75,7 +88,7 @@ class _Writer:
                 nibbles = np.pad(contents & 15, (0, tensor.size % 2))
                 contents = nibbles[0::2] | nibbles[1::2] << 4
             stored.buffer = len(self._buffers)
-            self._buffers.append(_make("Buffer", data=contents))
+            self._buffers.append(_AlignedBuffer(contents))
         if quantization := tensor.quantization:
             stored.quantization = _make(
                 "QuantizationParameters",
