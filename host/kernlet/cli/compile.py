@@ -59,6 +59,9 @@ def export_command(
         ),
     ] = "cmake",
     agent: Annotated[bool, typer.Option("--agent", help="Add the agent and the flash slots.")] = False,
+    tflm_api: Annotated[
+        bool, typer.Option("--tflm-api", help="Add TFLM's headers, so that an application for it builds unchanged.")
+    ] = False,
     self_test: Annotated[bool, typer.Option("--self-test", help="Add NAME_self_test(), to call on the board.")] = False,
     arena_section: Annotated[
         str | None, typer.Option(metavar="SECTION", help="The linker section of the static arena.")
@@ -83,6 +86,7 @@ def export_command(
         output,
         name,
         agent=agent,
+        tflm_api=tflm_api,
         format=layout,
         self_test=record_self_test(image) if self_test else None,
         arena_section=arena_section,

@@ -7,13 +7,12 @@ from kernlet import limits
 from kernlet.errors import FileError, UsageError
 from kernlet.files import PathLike, as_path, read_file, reading, write_files
 from kernlet.image.export_files import export_files
-from kernlet.image.export_folder import models_in, needs_format_2, remove_files, retired_files, sources_in_use
+from kernlet.image.export_folder import models_in, remove_files, retired_files, shared_headers, sources_in_use
 from kernlet.image.export_options import ExportOptions
 from kernlet.image.export_zip import export_zip
 from kernlet.image.formats import find_format
 from kernlet.image.formats.base import Format
 from kernlet.image.image import Image
-from kernlet.image.parts import format_2
 from kernlet.image.self_test import SelfTest
 
 
@@ -23,6 +22,7 @@ def export(
     name: str,
     *,
     agent: bool = False,
+    tflm_api: bool = False,
     format: str = "cmake",
     self_test: SelfTest | None = None,
     arena_section: str | None = None,
@@ -33,6 +33,7 @@ def export(
 
     With `agent`, the folder also has the agent and the flash slots, and the kernels have the checks that those need.
     `self_test` comes from `record_self_test`. The sections are the linker's, for what the export allocates.
+    With `tflm_api`, it has the headers that an application of TensorFlow Lite Micro includes.
     If the folder has an older runtime, that is replaced for all of its models.
 
     The `format` "arduino" or "zephyr" makes the folder a library or a module of one model. An Arduino library always
@@ -43,6 +44,7 @@ def export(
     layout, folder = find_format(format), as_path(folder)
     options = ExportOptions(
         name=name,
+        tflm_api=tflm_api,
         agent=agent or layout.needs_agent,
         self_test=self_test,
         arena_section=arena_section,
@@ -64,8 +66,7 @@ def _write_folder(image: Image, options: ExportOptions, layout: Format, folder: 
     contents = {sources / path.name: path.read_bytes() for path in in_use}
     contents |= {sources / path: data for path, data in export_files(image, options).items()}
     contents |= {folder / path: data for path, data in layout.own_files(image, options).items()}
-    if needs_format_2(sources, replaced=f"{options.name}.c"):
-        contents[sources / format_2.HEADER] = format_2.header()
+    contents |= shared_headers(sources, replaced=sources / f"{options.name}.c", by=contents)
     _spare_users_files(contents)
     write_files(contents)
     remove_files(retired)

@@ -5,7 +5,18 @@ from collections.abc import Callable, Sequence
 from kernlet.image.c_text import comment, initializer, render
 from kernlet.image.export_options import ExportOptions
 from kernlet.image.image import Image
-from kernlet.image.parts import Part, agent, build_checks, format_2, regions, sections, self_test, sound, teensy
+from kernlet.image.parts import (
+    Part,
+    agent,
+    build_checks,
+    format_2,
+    regions,
+    sections,
+    self_test,
+    sound,
+    teensy,
+    tflm_api,
+)
 from kernlet.ir.graph import TensorInfo
 from kernlet.native import c_files, lib
 
@@ -14,6 +25,7 @@ PARTS: tuple[Callable[[Image, ExportOptions], Part], ...] = (
     format_2.part,
     sound.part,
     regions.part,
+    tflm_api.part,
     build_checks.part,
     sections.part,
     self_test.part,

@@ -5,7 +5,7 @@ Every symbol of the runtime is weak. So a stale source causes no link error: its
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -13,7 +13,7 @@ from pathlib import Path
 from kernlet import limits
 from kernlet.errors import FileError
 from kernlet.files import reading
-from kernlet.image.parts import format_2
+from kernlet.image.parts import format_2, tflm_api
 from kernlet.native import c_files
 
 _KERNEL_DECLARATION = re.compile(rb"^[ \t]*KL_DECLARE_KERNEL\((\w+)\)", re.MULTILINE)
@@ -32,10 +32,18 @@ def sources_in_use(folder: Path, replaced: str) -> list[Path]:
     return c_files.with_implementations(roots, c_files.tuned_isas())
 
 
-def needs_format_2(folder: Path, replaced: str) -> bool:
-    """Whether a model in the folder, apart from `replaced`, needs the runtime that reads payload format 2."""
-    models = (path for path in _files_in(folder) if path.suffix == ".c" and path.name not in {replaced, *_exportable()})
-    return any(format_2.GUARD.encode() in _start_of(path).replace(b"\r\n", b"\n") for path in models)
+def shared_headers(folder: Path, replaced: Path, by: Mapping[Path, bytes]) -> dict[Path, bytes]:
+    """The generated headers that depend on all of the folder's models, once the files `by` are written."""
+    others = (
+        path for path in _files_in(folder) if path.suffix == ".c" and path.name not in {replaced.name, *_exportable()}
+    )
+    models = [by[replaced], *(_start_of(path).replace(b"\r\n", b"\n") for path in others)]
+    headers = {}
+    if any(format_2.GUARD.encode() in model for model in models):
+        headers[folder / format_2.HEADER] = format_2.header()
+    if (model_list := folder / tflm_api.MODEL_LIST) in by or model_list.is_file():
+        headers[model_list] = tflm_api.model_list(models)
+    return headers
 
 
 def models_in(folder: Path) -> set[str]:

@@ -20,6 +20,7 @@ _SYSTEM_HEADERS = re.compile(
 class ExportOptions:
     name: str  # the prefix of the C functions and macros
     agent: bool = False
+    tflm_api: bool = False
     self_test: SelfTest | None = None
     arena_section: str | None = None
     payload_section: str | None = None

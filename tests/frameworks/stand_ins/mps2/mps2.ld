@@ -6,6 +6,10 @@ SECTIONS {
         LONG(start | 1)
         . = 0x400; /* the other vectors */
         *(.text* .rodata*)
+        . = ALIGN(4);
+        constructors = .;
+        KEEP(*(.init_array*))
+        constructors_end = .;
     }
     .progmem : { *(.progmem*) }
     .data 0x20000000 : { *(.data*) *(.bss* COMMON) }
