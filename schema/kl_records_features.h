@@ -13,7 +13,8 @@ enum {
     KL_KERNEL_SQUARE_ROOT_U64 = 0x0C15,
     KL_KERNEL_SUBTRACT_NOISE = 0x0C16,
     KL_KERNEL_PCAN = 0x0C17,
-    KL_KERNEL_LOG_U32 = 0x0C18
+    KL_KERNEL_LOG_U32 = 0x0C18,
+    KL_KERNEL_SCALE_INTEGERS = 0x0C19
 };
 
 /* Multiplies rows of int16 by a window of `map.count` weights, shifts right and saturates. */
@@ -111,5 +112,19 @@ typedef struct {
     uint32_t scale;
 } kl_log_u32_record;
 KL_ASSERT_SIZE(kl_log_u32_record, 24);
+
+/* (x * multiplier + addend) / divisor + offset in int32, clamped, and cut to the output's width. Sums wrap. */
+typedef struct {
+    kl_map map;
+    uint16_t input_type; /* one that kl_storage allows */
+    uint16_t output_width;
+    int32_t multiplier;
+    int32_t addend;
+    int32_t divisor; /* positive */
+    int32_t offset;
+    int32_t low;
+    int32_t high;
+} kl_scale_integers_record;
+KL_ASSERT_SIZE(kl_scale_integers_record, 40);
 
 #endif

@@ -12,6 +12,7 @@ from kernlet.passes.fold_dilation import fold_dilation
 from kernlet.passes.fold_padding import fold_padding
 from kernlet.passes.fold_transposed_reductions import fold_transposed_reductions
 from kernlet.passes.fuse_activations import fuse_activations
+from kernlet.passes.join_integer_scaling import join_integer_scaling
 from kernlet.passes.join_tables import join_tables
 from kernlet.passes.join_transposes import join_transposes
 from kernlet.passes.keep_weights_packed import keep_weights_packed
@@ -34,6 +35,7 @@ PASSES: tuple[Callable[[Graph], None], ...] = (
     reshape_idle_transposes,
     fuse_activations,
     join_tables,
+    join_integer_scaling,
     remove_dead_channels,
     order_for_memory,
 )
