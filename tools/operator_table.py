@@ -9,6 +9,7 @@ from kernlet.ops.base import ALL_TYPES, OPERATORS
 from kernlet.ops.control.skipping import COUNT_STRIDES, RESUME, SKIP_UNLESS
 from kernlet.ops.elementwise.tables import TABLE
 from kernlet.ops.signal.mel_bands import MEL_BANDS
+from kernlet.ops.signal.integer_scaling import SCALE_INTEGERS
 from kernlet.targets.cores import TARGETS
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/operators.md"
@@ -24,7 +25,8 @@ It also reads [STABLEHLO_COMPOSITE](models.md#composites) and [TFLM_DECODE](mode
 [Numerics](numerics.md) says how the results relate to other runtimes'.
 
 - **Types** are those of the data operand. "Any" is {types}.
-  Reshapes, slices, joins, paddings and transposes also take uint64 and complex64, which the signal operators make.
+  Reshapes, slices, joins, paddings and transposes also take uint64 and complex64, which
+  [the signal operators](signal.md) make.
   int8, uint8 and int16 may be quantised. An operator with float32 runs in that, between a DEQUANTIZE and a QUANTIZE,
   if it is given a quantised type that it lacks, or both quantised and float tensors.
 - **Kernels** do the operator's main work. The compiler picks one by type, shape and core, and links no other.
@@ -43,7 +45,7 @@ It also reads [STABLEHLO_COMPOSITE](models.md#composites) and [TFLM_DECODE](mode
 
 
 def listed_operators() -> list[str]:
-    return sorted(OPERATORS.keys() - {TABLE, SKIP_UNLESS, RESUME, COUNT_STRIDES, MEL_BANDS})
+    return sorted(OPERATORS.keys() - {TABLE, SKIP_UNLESS, RESUME, COUNT_STRIDES, MEL_BANDS, SCALE_INTEGERS})
 
 
 def _assembly(kernel: str) -> set[Path]:

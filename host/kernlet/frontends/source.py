@@ -16,12 +16,14 @@ from kernlet.frontends.input_shapes import set_input_shapes
 from kernlet.frontends.onnx.file import is_onnx, with_side_files
 from kernlet.frontends.onnx.reader import read_onnx
 from kernlet.frontends.other_files import advice_for
+from kernlet.frontends.pausing import pause_at_buffers
 from kernlet.frontends.signatures import Signature, list_keys
 from kernlet.frontends.tflite.reader import is_flatbuffer, read_signatures, read_tflite
 from kernlet.frontends.tflite.writer import write_flatbuffer
 from kernlet.ir.graph import Graph
 from kernlet.ops.base import OPERATORS
 from kernlet.ops.common.weighted import SCALE_PRODUCT
+from kernlet.ops.control.skipping import SKIP_UNLESS
 from kernlet.ops.inference import infer
 from kernlet.options import Options
 
@@ -87,6 +89,7 @@ def read_graph(source: Source, options: Options) -> Graph:
     except UnsupportedModelError as error:
         error.cut = tuple(map(results.key_of, last_sound_tensors(graph, {each.node for each in error.obstacles})))
         raise
+    pause_at_buffers(graph, holds_outputs=not options.frontend)  # a front end holds them itself
     if options.frontend:
         return join(options.frontend, graph, is_streaming, options.run_every, partial(_read_preprocessor, options))
     return graph
@@ -95,10 +98,13 @@ def read_graph(source: Source, options: Options) -> Graph:
 def _read_preprocessor(options: Options, name: str, data: bytes) -> Graph:
     own = replace(options, frontend=None, run_every=None, signature=None, outputs=(), input_shapes={})
     try:
-        return read_graph(Source(name, data), own)
+        graph = read_graph(Source(name, data), own)
     except UnsupportedModelError as error:
         error.cut = ()  # --keep-output cuts the model, and not this
         raise
+    if any(node.op == SKIP_UNLESS for node in graph.nodes):
+        raise UsageError(f"{name} must give a frame in every invocation, but a CIRCULAR_BUFFER ends some of them early")
+    return graph
 
 
 def signatures_of(source: Source) -> list[Signature]:

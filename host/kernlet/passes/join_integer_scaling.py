@@ -29,7 +29,7 @@ def join_integer_scaling(graph: Graph) -> None:
         if len(run) > 1 and scaling != Scaling():
             joined.update(run)
             last = run[-1]
-            last.op, last.operands, last.options = SCALE_INTEGERS, sources, {SCALING.name: scaling}
+            last.op, last.operands, last.options = SCALE_INTEGERS, [*sources], {SCALING.name: scaling}
             last.layers = layers_of(run)
 
 

@@ -21,7 +21,7 @@ def _wrapped(value: int) -> int:
 
 
 class Scaling(NamedTuple):
-    """(x * multiplier + addend) / divisor + offset, clamped. As in int32 operators, sums wrap and quotients truncate."""
+    """(x * multiplier + addend) / divisor + offset, clamped. Sums wrap and quotients truncate, as in int32."""
 
     multiplier: int = 1
     addend: int = 0
