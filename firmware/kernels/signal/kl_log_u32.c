@@ -9,12 +9,12 @@ enum { LN_2 = 45426, HALF = 0x8000, SEGMENT_BITS = 9 }; /* for 16 fractional bit
 
 /* The value is not 0. TFLM divides the share of a segment's slope by 65536, and not by the segment's width. */
 KL_INLINE uint32_t natural_log(uint32_t value, const kl_halfword *corrections) {
-    const uint32_t zeros = kl_leading_zeros(value), fraction = value << zeros >> 15 & 0xFFFF;
-    const kl_halfword *segment = corrections + (fraction >> SEGMENT_BITS);
-    const int32_t correction =
-        segment[0] + ((segment[1] - segment[0]) * (int32_t)(fraction % (1u << SEGMENT_BITS)) >> 16);
-    const uint32_t binary = ((31 - zeros) << 16) + fraction + (uint32_t)correction;
-    return (binary >> 16) * LN_2 + (((binary & 0xFFFF) * LN_2 + HALF) >> 16);
+    const uint32_t zeros = kl_leading_zeros(value), mantissa = value << zeros >> 15; /* from 1 to 2 */
+    const kl_halfword *segment = corrections + (mantissa >> SEGMENT_BITS) % KL_LOG_SEGMENTS;
+    const int32_t left = segment[0], offset = (int32_t)(mantissa % (1u << SEGMENT_BITS));
+    const uint32_t binary = ((30 - zeros) << 16) + mantissa + (uint32_t)(left + ((segment[1] - left) * offset >> 16));
+    const uint64_t product = kl_wide_product(binary, (uint32_t)LN_2 << 16);
+    return (uint32_t)(product >> 32) + ((uint32_t)product >> 31);
 }
 
 KL_SHARED kl_status kl_log_u32_run(kl_model *model, const void *record) {
@@ -26,7 +26,7 @@ KL_SHARED kl_status kl_log_u32_run(kl_model *model, const void *record) {
     for (const kl_word *end = input + params->map.count; input != end;) {
         const uint32_t value = *input++ << shift;
         const uint32_t result = value ? (scale * natural_log(value, corrections) + HALF) >> 16 : 0;
-        *output++ = (uint16_t)(result < INT16_MAX ? result : INT16_MAX);
+        *output++ = (uint16_t)kl_saturate_s16((int32_t)result);
     }
     return KL_OK;
 }

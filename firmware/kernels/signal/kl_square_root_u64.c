@@ -6,7 +6,7 @@
 KL_DECLARE_KERNEL(square_root_u64);
 
 /* The root of the top half, digit by digit, and one division for the rest. It is the floor or one more. */
-static KL_NOINLINE uint32_t estimate_root(uint32_t high, uint32_t low) {
+static uint32_t estimate_root(uint32_t high, uint32_t low) {
     if (!(high | low)) return 0;
     const uint32_t zeros = (high ? kl_leading_zeros(high) : 32 + kl_leading_zeros(low)) & ~1u;
     const uint64_t normal = ((uint64_t)high << 32 | low) << zeros;
@@ -24,22 +24,26 @@ static KL_NOINLINE uint32_t estimate_root(uint32_t high, uint32_t low) {
 }
 
 /* TFLM never rounds the root of a 32-bit value past 16 bits, nor that of a 64-bit value past 32. */
+static KL_NOINLINE uint32_t root_by_digits(uint32_t high, uint32_t low) {
+    const uint32_t estimate = estimate_root(high, low);
+    const int64_t excess = (int64_t)(((uint64_t)high << 32 | low) - kl_wide_product(estimate, estimate));
+    const uint32_t root = estimate - (excess < 0);
+    const uint64_t rest = (uint64_t)excess + (excess < 0 ? 2 * (uint64_t)root + 1 : 0);
+    return root + (rest > root && root != 0xFFFF && root != 0xFFFFFFFF);
+}
+
 KL_INLINE uint32_t nearest_root(uint32_t high, uint32_t low) {
-    uint32_t root;
 #if KL_HAS_VFP
     if (high < 1u << 11) {
         /* The float is within a half of the true root, so its whole part is the nearest integer or the one below. */
         float estimate = (float)high * 0x1p32f + (float)low;
         __asm__("vsqrt.f32 %0, %0" : "+t"(estimate));
-        root = (uint32_t)estimate;
+        uint32_t root = (uint32_t)estimate;
         root += (int32_t)(low - root * root) > (int32_t)root;
         return high ? root : root - (root >> 16);
     }
 #endif
-    const uint64_t value = (uint64_t)high << 32 | low;
-    root = estimate_root(high, low);
-    root -= (uint64_t)root * root > value;
-    return root + (value - (uint64_t)root * root > root && root != 0xFFFF && root != 0xFFFFFFFF);
+    return root_by_digits(high, low);
 }
 
 KL_SHARED kl_status kl_square_root_u64_run(kl_model *model, const void *record) {

@@ -5,15 +5,15 @@
 
 KL_DECLARE_KERNEL(subtract_noise);
 
-/* Two short loops keep their values in registers, where one would not. */
-static KL_NOINLINE void follow_noise(const kl_subtract_noise_record *noise, const kl_word *input, kl_word *state) {
+/* For every second channel from `first`. Two short loops keep their values in registers, where one would not. */
+static KL_NOINLINE void follow_noise(const kl_subtract_noise_record *noise, const kl_word *input, kl_word *state,
+                                     uint32_t first) {
     const uint32_t count = noise->map.count, extra_bits = noise->extra_bits, weight_bits = noise->weight_bits;
-    for (uint32_t parity = 0; parity < 2; parity++) {
-        const uint32_t smoothing = noise->smoothing[parity], retention = noise->retention[parity];
-        for (uint32_t at = parity; at < count; at += 2) {
-            const uint64_t sum = (uint64_t)(input[at] << extra_bits) * smoothing + (uint64_t)state[at] * retention;
-            state[at] = kl_word_at(sum, weight_bits);
-        }
+    const uint32_t smoothing = noise->smoothing[first], retention = noise->retention[first];
+    for (uint32_t at = first; at < count; at += 2) {
+        const uint64_t sum =
+            kl_wide_product(input[at] << extra_bits, smoothing) + kl_wide_product(state[at], retention);
+        state[at] = kl_word_at(sum, weight_bits);
     }
 }
 
@@ -29,13 +29,14 @@ KL_SHARED kl_status kl_subtract_noise_run(kl_model *model, const void *record) {
     const kl_word *input = kl_operand_at(model, noise->map.input);
     kl_word *output = kl_arena_at(model, noise->map.output), *estimates = kl_arena_at(model, noise->estimates);
     kl_word *state = kl_arena_at(model, noise->state);
-    follow_noise(noise, input, state);
+    follow_noise(noise, input, state, 0);
+    follow_noise(noise, input, state, 1);
     if (noise->clamps) clamp_noise(noise, input, state);
     const uint32_t extra_bits = noise->extra_bits, weight_bits = noise->weight_bits, share = noise->floor;
     for (const kl_word *end = input + noise->map.count; input != end;) {
         const uint32_t value = *input++, estimate = *state++, scaled = value << extra_bits;
         const uint32_t remainder = (scaled - (estimate < scaled ? estimate : scaled)) >> extra_bits;
-        const uint32_t least = kl_word_at((uint64_t)value * share, weight_bits);
+        const uint32_t least = kl_word_at(kl_wide_product(value, share), weight_bits);
         *estimates++ = estimate;
         *output++ = remainder > least ? remainder : least;
     }
