@@ -8,8 +8,8 @@ from kernlet.native import c_files
 from kernlet.ops.base import ALL_TYPES, OPERATORS
 from kernlet.ops.control.skipping import COUNT_STRIDES, RESUME, SKIP_UNLESS
 from kernlet.ops.elementwise.tables import TABLE
-from kernlet.ops.signal.mel_bands import MEL_BANDS
 from kernlet.ops.signal.integer_scaling import SCALE_INTEGERS
+from kernlet.ops.signal.mel_bands import MEL_BANDS
 from kernlet.targets.cores import TARGETS
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/operators.md"

@@ -35,6 +35,7 @@ from support.loop_cases.panels import (
 )
 from support.loop_cases.recurrent import time_filters
 from support.loop_cases.reductions import reductions
+from support.loop_cases.signal import front_end_layers
 from support.loop_coverage import LoopCoverage
 
 # One process compiles the models for all of these tests.
@@ -56,7 +57,7 @@ def compiled(graphs, cpu, kernels=None):
 
 @cache
 def cases_for_any_core():
-    models = [movements()], [reductions()], [elementwise(), other_layers(), time_filters()]
+    models = [movements()], [reductions()], [elementwise(), other_layers(), time_filters(), front_end_layers()]
     return [
         *(compiled(graphs, DEFAULT_CPU) for graphs in models),
         compiled([direct_layers()], DEFAULT_CPU, DIRECT_KERNELS),

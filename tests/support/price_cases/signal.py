@@ -1,3 +1,6 @@
+import numpy as np
+
+from kernlet.ops.signal.mel_bands import MEL_BANDS
 from support import signal
 from support.models import ModelBuilder
 from support.signal import graph_of
@@ -17,7 +20,14 @@ def _scaled_features(count):
     return model.finish()
 
 
+def _mel_bands(bins, bands, width):
+    model, offsets = ModelBuilder(), np.arange(bins) - np.linspace(0, bins - width, bands, dtype=int)[:, None]
+    model.add(MEL_BANDS, [model.input((2 * bins,)), model.constant((offsets >= 0) & (offsets < width), "float32")])
+    return model.finish()
+
+
 def cases():
+    yield from (_mel_bands(*sizes) for sizes in ((129, 10, 24), (129, 40, 6), (257, 40, 12), (65, 20, 20)))
     for dtype in signal.STORED_TYPES:
         for length in (8, 16, 36, 50, 64, 120, 256):
             yield from (graph_of(transform, dtype, length) for transform in (signal.rfft, signal.irfft))
