@@ -5,77 +5,77 @@
 #ifndef KL_BUTTERFLIES_H
 #define KL_BUTTERFLIES_H
 
-#include "kl_kernel.h"
+#include "kl_parts.h"
 
 typedef struct KL_MAY_ALIAS {
     kl_part real, imaginary;
 } kl_point;
 
-KL_INLINE kl_point kl_point_of(kl_part real, kl_part imaginary) {
+KL_ARITHMETIC kl_point kl_point_of(kl_part real, kl_part imaginary) {
     const kl_point point = {real, imaginary};
     return point;
 }
 
 /* Part by part, because a compiler may call memcpy to copy a struct that is not aligned as a whole. */
-KL_INLINE kl_point kl_load_point(const kl_point *from) {
+KL_ARITHMETIC kl_point kl_load_point(const kl_point *from) {
     return kl_point_of(from->real, from->imaginary);
 }
 
-KL_INLINE void kl_store_point(kl_point *to, kl_point value) {
+KL_ARITHMETIC void kl_store_point(kl_point *to, kl_point value) {
     to->real = value.real;
     to->imaginary = value.imaginary;
 }
 
-KL_INLINE kl_point kl_sum(kl_point a, kl_point b) {
+KL_ARITHMETIC kl_point kl_sum(kl_point a, kl_point b) {
     return kl_point_of(kl_part_sum(a.real, b.real), kl_part_sum(a.imaginary, b.imaginary));
 }
 
-KL_INLINE kl_point kl_difference(kl_point a, kl_point b) {
+KL_ARITHMETIC kl_point kl_difference(kl_point a, kl_point b) {
     return kl_point_of(kl_part_difference(a.real, b.real), kl_part_difference(a.imaginary, b.imaginary));
 }
 
 /* a + ib */
-KL_INLINE kl_point kl_sum_across(kl_point a, kl_point b) {
+KL_ARITHMETIC kl_point kl_sum_across(kl_point a, kl_point b) {
     return kl_point_of(kl_part_difference(a.real, b.imaginary), kl_part_sum(a.imaginary, b.real));
 }
 
 /* a - ib */
-KL_INLINE kl_point kl_difference_across(kl_point a, kl_point b) {
+KL_ARITHMETIC kl_point kl_difference_across(kl_point a, kl_point b) {
     return kl_point_of(kl_part_sum(a.real, b.imaginary), kl_part_difference(a.imaginary, b.real));
 }
 
-KL_INLINE kl_point kl_conjugate(kl_point a) {
+KL_ARITHMETIC kl_point kl_conjugate(kl_point a) {
     return kl_point_of(a.real, kl_part_difference(0, a.imaginary));
 }
 
-KL_INLINE kl_point kl_scaled(kl_point a, kl_part factor) {
+KL_ARITHMETIC kl_point kl_scaled(kl_point a, kl_part factor) {
     return kl_point_of(kl_rounded_product(kl_part_product(a.real, factor)),
                        kl_rounded_product(kl_part_product(a.imaginary, factor)));
 }
 
-KL_INLINE kl_point kl_turned(kl_point a, kl_point by) {
+KL_ARITHMETIC kl_point kl_turned(kl_point a, kl_point by) {
     return kl_point_of(
         kl_rounded_product(kl_part_product(a.real, by.real) - kl_part_product(a.imaginary, by.imaginary)),
         kl_rounded_product(kl_part_product(a.real, by.imaginary) + kl_part_product(a.imaginary, by.real)));
 }
 
-KL_INLINE kl_point kl_share(kl_point a, int32_t radix) {
+KL_ARITHMETIC kl_point kl_share(kl_point a, int32_t radix) {
     return kl_point_of(kl_part_share(a.real, radix), kl_part_share(a.imaginary, radix));
 }
 
 /* Leg `leg` of a butterfly, with its twiddle. The first butterfly of a group has none, since they would all be 1. */
-KL_INLINE kl_point kl_leg(const kl_point *first, size_t span, size_t leg, int32_t radix, const kl_point *twiddles) {
+KL_ARITHMETIC kl_point kl_leg(const kl_point *first, size_t span, size_t leg, int32_t radix, const kl_point *twiddles) {
     const kl_point value = kl_share(kl_load_point(first + leg * span), radix);
     return leg && twiddles ? kl_turned(value, kl_load_point(twiddles + leg - 1)) : value;
 }
 
-KL_INLINE void kl_join_2(kl_point *to, size_t span, kl_point a, kl_point b) {
+KL_ARITHMETIC void kl_join_2(kl_point *to, size_t span, kl_point a, kl_point b) {
     kl_store_point(to, kl_sum(a, b));
     kl_store_point(to + span, kl_difference(a, b));
 }
 
 /* `second` is where the second result goes: at `span`, or in an inverse transform at three times that. */
-KL_INLINE void kl_join_4(kl_point *to, size_t span, size_t second, kl_point a, kl_point b, kl_point c, kl_point d) {
+KL_ARITHMETIC void kl_join_4(kl_point *to, size_t span, size_t second, kl_point a, kl_point b, kl_point c, kl_point d) {
     const kl_point even = kl_sum(a, c), odd = kl_sum(b, d);
     const kl_point even_gap = kl_difference(a, c), odd_gap = kl_difference(b, d);
     kl_store_point(to, kl_sum(even, odd));
@@ -84,17 +84,17 @@ KL_INLINE void kl_join_4(kl_point *to, size_t span, size_t second, kl_point a, k
     kl_store_point(to + 4 * span - second, kl_sum_across(even_gap, odd_gap));
 }
 
-KL_INLINE void kl_butterfly_2(kl_point *at, size_t span, const kl_point *twiddles) {
+KL_ARITHMETIC void kl_butterfly_2(kl_point *at, size_t span, const kl_point *twiddles) {
     kl_join_2(at, span, kl_leg(at, span, 0, 2, twiddles), kl_leg(at, span, 1, 2, twiddles));
 }
 
-KL_INLINE void kl_butterfly_4(kl_point *at, size_t span, const kl_point *twiddles, bool is_inverse) {
+KL_ARITHMETIC void kl_butterfly_4(kl_point *at, size_t span, const kl_point *twiddles, bool is_inverse) {
     const kl_point a = kl_leg(at, span, 0, 4, twiddles), b = kl_leg(at, span, 1, 4, twiddles);
     const kl_point c = kl_leg(at, span, 2, 4, twiddles), d = kl_leg(at, span, 3, 4, twiddles);
     kl_join_4(at, span, is_inverse ? 3 * span : span, a, b, c, d);
 }
 
-KL_INLINE void kl_butterfly_3(kl_point *at, size_t span, const kl_point *twiddles, const kl_point *roots) {
+KL_ARITHMETIC void kl_butterfly_3(kl_point *at, size_t span, const kl_point *twiddles, const kl_point *roots) {
     const kl_point a = kl_leg(at, span, 0, 3, twiddles);
     const kl_point b = kl_leg(at, span, 1, 3, twiddles), c = kl_leg(at, span, 2, 3, twiddles);
     const kl_point sum = kl_sum(b, c), across = kl_scaled(kl_difference(b, c), roots[0].imaginary);
@@ -104,7 +104,7 @@ KL_INLINE void kl_butterfly_3(kl_point *at, size_t span, const kl_point *twiddle
     kl_store_point(at + 2 * span, kl_difference_across(middle, across));
 }
 
-KL_INLINE void kl_butterfly_5(kl_point *at, size_t span, const kl_point *twiddles, const kl_point *roots) {
+KL_ARITHMETIC void kl_butterfly_5(kl_point *at, size_t span, const kl_point *twiddles, const kl_point *roots) {
     const kl_point one = kl_load_point(roots + 1), two = kl_load_point(roots + 2);
     const kl_point b = kl_leg(at, span, 1, 5, twiddles), e = kl_leg(at, span, 4, 5, twiddles);
     const kl_point outer = kl_sum(b, e), outer_gap = kl_difference(b, e);
@@ -122,15 +122,15 @@ KL_INLINE void kl_butterfly_5(kl_point *at, size_t span, const kl_point *twiddle
 }
 
 /* Parts two values that lie mirrored about the middle into the transforms of the even and of the odd samples. */
-KL_INLINE void kl_unmix(const kl_point *low, const kl_point *high, const kl_point *twiddle, kl_point *even,
-                        kl_point *odd) {
+KL_ARITHMETIC void kl_unmix(const kl_point *low, const kl_point *high, const kl_point *twiddle, kl_point *even,
+                            kl_point *odd) {
     const kl_point a = kl_share(kl_load_point(low), 2), b = kl_share(kl_conjugate(kl_load_point(high)), 2);
     *even = kl_sum(a, b);
     *odd = kl_turned(kl_difference(a, b), kl_load_point(twiddle));
 }
 
 /* Turns the complex transform of pairs of samples into the points + 1 bins of their real one, in place. */
-KL_INLINE void kl_split_bins(kl_point *bins, size_t points, const kl_point *twiddles) {
+KL_ARITHMETIC void kl_split_bins(kl_point *bins, size_t points, const kl_point *twiddles) {
     const kl_point first = kl_share(kl_load_point(bins), 2);
     kl_store_point(bins, kl_point_of(kl_part_sum(first.real, first.imaginary), 0));
     kl_store_point(bins + points, kl_point_of(kl_part_difference(first.real, first.imaginary), 0));

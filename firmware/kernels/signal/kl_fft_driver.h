@@ -12,32 +12,28 @@ typedef struct {
     bool is_inverse;
 } kl_fft_stage;
 
-/* Butterfly k of each group, for one k after the other, so that the twiddles are read from the flash only once. */
-KL_INLINE void kl_run_stage(const kl_fft_stage *stage, uint32_t radix, bool has_twiddles) {
-    const size_t span = stage->span;
-    const bool is_inverse = stage->is_inverse;
-    const kl_point *twiddles = stage->twiddles, *roots = stage->roots;
-    kl_point *const data = stage->data, *const end = stage->end;
-    for (size_t k = has_twiddles; k < (has_twiddles ? span : 1); k++, twiddles += has_twiddles ? radix - 1 : 0) {
-        for (kl_point *group = data; group != end; group += radix * span) {
-            const kl_point *turns = has_twiddles ? twiddles : NULL;
-            if (radix == 2) kl_butterfly_2(group + k, span, turns);
-            if (radix == 3) kl_butterfly_3(group + k, span, turns, roots);
-            if (radix == 4) kl_butterfly_4(group + k, span, turns, is_inverse);
-            if (radix == 5) kl_butterfly_5(group + k, span, turns, roots);
-        }
-    }
-}
-
-#define KL_STAGE_OF_RADIX(radix)                                                                                       \
+/* Runs butterfly k of each group, for one k after the other, so that the twiddles are read from the flash only once.
+ * `butterfly` is a call that takes `at`, `span` and `twiddles`. It stands twice, because k = 0 needs no products. */
+#define KL_STAGE_OF_RADIX(radix, butterfly)                                                                            \
     static KL_NOINLINE void kl_stage_##radix(const kl_fft_stage *stage) {                                              \
-        kl_run_stage(stage, radix, false);                                                                             \
-        kl_run_stage(stage, radix, true);                                                                              \
+        const kl_fft_stage own = *stage;                                                                               \
+        const size_t span = own.span;                                                                                  \
+        for (kl_point *at = own.data; at != own.end; at += radix * span) {                                             \
+            const kl_point *const twiddles = NULL;                                                                     \
+            butterfly;                                                                                                 \
+        }                                                                                                              \
+        const kl_point *twiddles = own.twiddles;                                                                       \
+        for (size_t k = 1; k < span; k++, twiddles += radix - 1) {                                                     \
+            for (kl_point *group = own.data; group != own.end; group += radix * span) {                                \
+                kl_point *const at = group + k;                                                                        \
+                butterfly;                                                                                             \
+            }                                                                                                          \
+        }                                                                                                              \
     }
-KL_STAGE_OF_RADIX(2)
-KL_STAGE_OF_RADIX(3)
-KL_STAGE_OF_RADIX(4)
-KL_STAGE_OF_RADIX(5)
+KL_STAGE_OF_RADIX(2, kl_butterfly_2(at, span, twiddles))
+KL_STAGE_OF_RADIX(3, kl_butterfly_3(at, span, twiddles, own.roots))
+KL_STAGE_OF_RADIX(4, kl_butterfly_4(at, span, twiddles, own.is_inverse))
+KL_STAGE_OF_RADIX(5, kl_butterfly_5(at, span, twiddles, own.roots))
 
 /* Transforms points that are in the order of the first stage. Returns the factors that follow those of the stages. */
 static const kl_point *kl_run_stages(const kl_model *model, const kl_fft_record *fft, kl_point *data, bool is_inverse) {

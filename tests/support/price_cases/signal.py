@@ -1,5 +1,6 @@
 import numpy as np
 
+from kernlet.ops.signal.integer_scaling import SCALE_INTEGERS, Scaling
 from kernlet.ops.signal.mel_bands import MEL_BANDS
 from support import signal
 from support.models import ModelBuilder
@@ -15,8 +16,7 @@ def _magnitudes_of_a_plane(rows, columns):
 
 def _scaled_features(count):
     model = ModelBuilder()
-    wide = model.add("CAST", [model.input((count,), "int16")], dtype="int32")
-    model.add("CAST", [model.add("DIV", [wide, 26])], dtype="int8")
+    model.add(SCALE_INTEGERS, [model.input((count,), "int16")], dtype="int8", scaling=Scaling(divisor=26))
     return model.finish()
 
 
