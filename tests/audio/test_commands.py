@@ -132,3 +132,26 @@ def test_the_cost_of_a_second_counts_the_model_only_when_it_runs(emulator, cli, 
     assert dense > 512 * 64
     assert always["per_second"]["total"] == pytest.approx(10 * always["total"], rel=0.05)
     assert always["per_second"]["total"] - seldom["per_second"]["total"] == pytest.approx(8 * dense, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("verify", "--junit", "frontend.toml"),
+        ("profile", "--html", "clips/a.wav"),
+        ("quantize", "-o", "preprocessor.tflite"),
+    ],
+)
+def test_no_output_replaces_a_front_end_or_a_clip(words, cli, tmp_path):
+    Path("m.tflite").write_bytes(to_tflite(echo((2,))))
+    frontend = write_preprocessor(tmp_path, echo((2,)), 2, pcm_scale=1)
+    record("clips/a.wav", range(10))
+    before = Path(words[-1]).read_bytes()
+    finished = cli(*words, "m.tflite", "--frontend", frontend, "--inputs", "clips")
+    assert (finished.status, Path(words[-1]).read_bytes()) == (2, before)
+    assert words[-1] in finished.err
+
+
+def test_inspect_says_what_sound_it_takes(cli):
+    line = "frames of 480 samples, every 320, at 16,000 Hz; the model takes 49, and runs every 1"
+    assert line in cli("inspect", *EXAMPLE).out

@@ -49,7 +49,7 @@ def folder(tmp_path_factory):
 @given(data=st.data())
 def test_damaged_sound_files(form, data, folder):
     container, subtype = form.split()
-    soundfile.write(file := io.BytesIO(), NOISE, 8000, subtype, format=container)
+    soundfile.write(file := io.BytesIO(), NOISE / 32768, 8000, subtype, format=container)
     (folder / "clip.wav").write_bytes(data.draw(damaged(file.getvalue(), 120)))
     with suppress(kernlet.KernletError):
         samples = read_sound(folder / "clip.wav", 16000, SoundOptions(resample=True, channel="mix"))

@@ -57,8 +57,9 @@ def test_bad_settings(name, changes, cause, tmp_path):
         ("micro_speech", echo((49, 40), "int8", scale=0.6, zero_point=83), "from -127 to 26.4, so the model was"),
         ("microwakeword", echo((3, 40), "int8", scale=1 / 255, zero_point=-128), "trained on other features"),
         ("microwakeword", echo((3, 40), "int32"), "the int32 has no scale"),
-        (FRONTENDS / "tf_mfcc.toml", echo((1, 26)), "does not show the order of its 2 frames of 13"),
-        (FRONTENDS / "tf_mfcc.toml", echo((13, 13)), "set `layout`"),
+        (FRONTENDS / "librosa_mfcc.toml", echo((1, 40)), "does not show the order of its 2 frames of 20"),
+        (FRONTENDS / "librosa_mfcc.toml", echo((20, 20)), "set `layout`"),
+        (FRONTENDS / "tf_mfcc.toml", echo((13, 5)), "if it has the other order, set `layout`"),
         (FRONTENDS / "tf_mfcc.toml", echo((0, 13)), "frames of 13 features"),
     ],
 )

@@ -69,8 +69,8 @@ def test_a_float_preprocessor_is_given_scaled_samples(tmp_path):
     ("shape", "layout", "is_transposed"),
     [
         ((1, 3, 2, 1), None, False),
-        ((1, 2, 3), None, True),
-        ((6,), "frames_first", False),
+        ((1, 2, 3), "features_first", True),
+        ((6,), None, False),
         ((6,), "features_first", True),
         ((2, 2), "features_first", True),
     ],

@@ -63,7 +63,7 @@ class Features(ABC):
     window: int  # the samples that a frame is computed from
     stride: int
     count: int  # of features in a frame
-    layout: str | None = None  # of the model's input; None if its shape has to show that
+    layout: str | None = None  # of the model's input; None if either is usual, so that its shape must show which
     padding: str = "none"
 
     @abstractmethod

@@ -81,7 +81,11 @@ def _frames_of(wanted: Tensor, features: Features) -> tuple[int, bool]:
     if not frames or wanted.size % count or not layouts:
         order = {"frames_first": ", one frame after another", "features_first": ", with time as the last axis"}
         gives = f"it gives frames of {count} features{order.get(features.layout or '', '')}"
-        raise features.misfit(f"{gives}, and the model's input is {wanted}")
+        is_other_order = (
+            frames and not wanted.size % count and any(fitting.values()) and not isinstance(features, Preset)
+        )
+        advice = "; if it has the other order, set `layout`" if is_other_order else ""
+        raise features.misfit(f"{gives}, and the model's input is {wanted}{advice}")
     if frames == 1 or count == 1:
         return frames, False
     if len(layouts) > 1:

@@ -28,7 +28,7 @@ class Mel(Features):
             window=len(tables.window_weights(settings)),
             stride=settings.stride,
             count=settings.count,
-            layout=settings.layout,
+            layout=settings.layout or ("frames_first" if settings.library == "tf.signal" else None),
             padding=settings.padding or "none",
         )
 

@@ -40,7 +40,7 @@ class Preprocessor(Features):
             window=samples.size,
             stride=settings.stride if settings else PRESET_STRIDES["micro_speech"],
             count=graph.outputs[0].size,
-            layout=settings.layout if settings else "frames_first",
+            layout=(settings and settings.layout) or "frames_first",
         )
 
     def check_model(self, frames: int, has_state: bool) -> None:

@@ -162,6 +162,13 @@ def open_frontend(choice: PathLike | Frontend | None) -> Frontend | None:
     return Frontend(name, text)
 
 
+def spare_preprocessor(output: Path, frontend: Frontend | None) -> None:
+    """A front end keeps no paths, so its preprocessor is known by its contents."""
+    data = frontend.preprocessor if frontend else b""
+    if data and output.is_file() and output.stat().st_size == len(data) and read_file(output) == data:
+        raise UsageError(f"{output} holds the front end's preprocessor: give the output another name")
+
+
 def read_settings(text: str, name: str) -> Settings:
     try:
         table: dict[str, Any] = tomllib.loads(text)

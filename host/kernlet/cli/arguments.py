@@ -9,6 +9,7 @@ import typer
 
 from kernlet.audio.settings import PRESET_STRIDES, open_frontend
 from kernlet.cli.groups import Group
+from kernlet.data.sounds import is_sound
 from kernlet.device.boards import all_boards, choose_target, find_board
 from kernlet.errors import UsageError
 from kernlet.files import spare_inputs
@@ -179,6 +180,8 @@ def check_report(option: str, report: Path | None, inputs: Sequence[Path]) -> No
     """If the user forgets the report's name, as in `--junit *.tflite`, the first model must not be overwritten."""
     if report and report.suffix.lower() in (".tflite", ".circle", ".pb", ".kimg", *C_SUFFIXES):
         raise UsageError(f"{option} takes the file to write, and {report} is named as a model")
+    if report and (report.suffix.lower() == ".toml" or is_sound(report)):
+        raise UsageError(f"{option} takes the file to write, and {report} is named as an input")
     spare_inputs(report, inputs)
 
 

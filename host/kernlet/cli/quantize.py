@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from kernlet.audio.settings import spare_preprocessor
 from kernlet.cli import arguments as given
 from kernlet.cli import sample_arguments as data
 from kernlet.cli.compare import Html, device_opener, print_comparison, print_figures
@@ -58,6 +59,7 @@ def quantize_command(
     given.check_report("--html", html, [model])
     check_output(output)
     spare_inputs(output, [model])
+    spare_preprocessor(output, compiling.get("frontend"))
     goal = goal_for(precision, min_snr, data.least_accuracy(min_accuracy), samples.labelling.is_given)
     floats = given.open_image(model, given.chosen_options(compiling, cpu), board)
     trial, truth = samples.open(floats, reading, [output, html])

@@ -131,9 +131,9 @@ def _print_outputs(results: Results) -> None:
         row.insert(1, f"{seconds:.3f}")
     headings = ("clip", "seconds") if results.times else ("sample",)
     print_table((*headings, *(info.name for info in results.outputs)), rows)
-    count = len(results.names)
+    count, kind = len(results.names), "runs" if results.times else "samples"
     if count > len(rows) or any(math.prod(info.shape) > _VALUES_SHOWN for info in results.outputs):
-        print_line(f"That is part of the outputs of {count} samples. -o FILE or --json gives them all.")
+        print_line(f"That is part of the outputs of {count} {kind}. -o FILE or --json gives them all.")
 
 
 def _score_facts(scored: Score, classes: Classes) -> dict[str, object]:
