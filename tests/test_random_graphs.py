@@ -26,4 +26,5 @@ def test_the_quick_pass_has_every_kind_of_graph():
     assert {case.scheme for case in cases} == set(SCHEMES)
     assert {case.options["cpu"] for case in cases} == set(TARGETS)
     assert {case.options["optimize"] for case in cases} == {"speed", "ram"}
+    assert {case.options.get("separate_state") for case in cases} == {None, False, True}
     assert any(len(set(case.graph.outputs)) < len(case.graph.outputs) for case in cases)

@@ -40,6 +40,9 @@ def random_case(seed):
     graph = model.finish(*grower.choose_outputs())
     options = {"cpu": grower.choice(*TARGETS), "optimize": grower.choice("speed", "ram")}
     samples = [[model.random(x.shape, x.dtype).value for x in graph.inputs] for _ in range(_SAMPLES)]
+    if grower.between(0, 2) == 0:
+        regions = {"fast": grower.choice(16, 128, 1024), "next": grower.choice(64, 512), "rest": 1 << 20}
+        options |= {"regions": regions, "separate_state": grower.between(0, 1) == 1}
     return Case(graph, scheme, options, samples)
 
 

@@ -1,6 +1,6 @@
 """A profile as one self-contained page, with no script."""
 
-from itertools import cycle
+from itertools import accumulate, cycle
 
 from kernlet.image.image import Image
 from kernlet.image.step_map import Block, StepMap
@@ -113,6 +113,11 @@ def _arena_map(image: Image, colours: dict[str, str]) -> str:
     parts += map(rectangle, step_map.blocks)
     parts.append(f'<line class="peak" x1="{_LEFT}" x2="{_LEFT + _WIDTH}" y1="{_TOP}" y2="{_TOP}"/>')
     parts.append(f'<text x="{_LEFT + _WIDTH}" y="{_TOP - 8}" text-anchor="end">{image.arena_bytes:,} bytes</text>')
+    for (name, taken), stop in zip(image.regions.items(), accumulate(image.regions.values()), strict=True):
+        if taken:
+            edge = f"{y(stop):.1f}"
+            parts.append(f'<line class="peak" x1="{_LEFT}" x2="{_LEFT + _WIDTH}" y1="{edge}" y2="{edge}"/>')
+            parts.append(f'<text x="{_LEFT + 8}" y="{y(stop) - 4:.1f}">{escaped(name)} ends, {taken:,} bytes</text>')
     for index in range(0, len(steps), len(steps) // _MOST_LABELS + 1):
         layer = max(steps[index].layers, default="")
         parts.append(f'<text x="{x(index):.1f}" y="{_TOP + _HEIGHT + 18}" text-anchor="middle">{layer}</text>')
