@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -143,6 +144,17 @@ def test_budgets(cli):
     assert done.status == 1
     assert f"FAIL: the arena has {image.arena_bytes:,} bytes, 1 over the budget" in done.out
     assert "over the budget of 1,024" in ElementTree.parse("report.xml").find(".//failure").text
+
+
+def test_the_budget_for_the_firmware_counts_what_build_links(cli):
+    sizes = re.findall(r"^(?:firmware|model) +([\d,]+)", cli("build", DIGITS, "--board", "mps2_an386").out, re.M)
+    total = sum(int(size.replace(",", "")) for size in sizes)
+    done = cli("verify", DIGITS, "--board", "mps2_an386", "--samples", 1, "--max-firmware", total, "--json")
+    assert (done.status, json.loads(done.out)["results"][0]["firmware_bytes"]) == (0, total)
+    done = cli("verify", DIGITS, "--samples", 1, "--max-firmware", total - 1)
+    assert (done.status, f"FAIL: the firmware has {total:,} bytes, 1 over the budget" in done.out) == (1, True)
+    done = cli("verify", DIGITS, "--cpu", "xtensa", "--max-firmware", "1M")
+    assert (done.status, "no emulated board has a xtensa" in done.err) == (2, True)
 
 
 def test_tolerances_are_adjustable(cli):

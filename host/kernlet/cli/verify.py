@@ -60,6 +60,9 @@ def verify_command(
         str | None, typer.Option(metavar="SIZE", help="Fail if the payload is larger: 90000, 88K.")
     ] = None,
     max_ram: Annotated[str | None, typer.Option(metavar="SIZE", help="Fail if the arena is larger.")] = None,
+    max_firmware: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Fail if the linked code and the payload together are larger.")
+    ] = None,
     max_latency: Annotated[
         str | None, typer.Option(metavar="TIME", help="Fail if a run on a board takes longer: 40ms, 1.5s, 800us.")
     ] = None,
@@ -119,6 +122,7 @@ def verify_command(
             _size("--max-ram", max_ram),
             _milliseconds(max_latency),
             accuracy=data.least_accuracy(min_accuracy),
+            firmware_bytes=_size("--max-firmware", max_firmware),
         ),
     )
     outcomes = []
@@ -170,6 +174,8 @@ def _print_outcome(outcome: Outcome) -> None:
         print_line(f"The longest run takes {latency.milliseconds:,.3f} ms, or {latency.cycles:,} cycles.")
         for caveat in latency.clock.caveats():
             print_line(caveat)
+    if outcome.firmware_bytes is not None:
+        print_line(f"The firmware takes {outcome.firmware_bytes:,} bytes of flash, with the payload.")
     if scored := outcome.score:
         print_line(f"The accuracy is {scored}.")
     for failure in outcome.failures:

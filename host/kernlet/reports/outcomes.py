@@ -71,6 +71,8 @@ def _measured(outcome: Outcome) -> dict[str, object]:
     figures = _latency(outcome.latency) if outcome.latency else {}
     if score := outcome.score:
         figures |= {"accuracy": score.accuracy, "correct": score.correct, "total": score.total}
+    if outcome.firmware_bytes is not None:
+        figures["firmware_bytes"] = outcome.firmware_bytes
     return figures
 
 

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from kernlet.data.scoring import Score
+from kernlet.device.boards import emulated_board, find_board
+from kernlet.device.firmware import build_firmware
 from kernlet.errors import ExecutionError, KernletError
 from kernlet.image.image import Image
 from kernlet.ir.graph import Array
@@ -21,9 +23,14 @@ class Budget:
     ram_bytes: int | None = None  # for the arena
     milliseconds: float | None = None  # for the longest run
     accuracy: float | None = None  # the least
+    firmware_bytes: int | None = None  # for the linked code and the payload together
 
-    def overruns(self, image: Image, latency: Latency | None = None) -> list[str]:
-        sizes = (("payload", len(image.payload), self.flash_bytes), ("arena", image.arena_bytes, self.ram_bytes))
+    def overruns(self, image: Image, latency: Latency | None = None, firmware_bytes: int | None = None) -> list[str]:
+        sizes = (
+            ("payload", len(image.payload), self.flash_bytes),
+            ("arena", image.arena_bytes, self.ram_bytes),
+            ("firmware", firmware_bytes or 0, self.firmware_bytes),
+        )
         overruns = [
             f"the {what} has {size:,} bytes, {size - limit:,} over the budget of {limit:,}"
             for what, size, limit in sizes
@@ -52,6 +59,7 @@ class Outcome:
     seconds: float = 0.0
     latency: Latency | None = None  # only if there is a budget for it
     score: Score | None = None  # only if there are labels
+    firmware_bytes: int | None = None  # only if there is a budget for it
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,7 @@ class CrossCheck:
             image = self.open_image(model, board)
             samples = self.samples_for(image)
             outcome.score = self.score_of(image)
+            outcome.firmware_bytes = self._weigh(image, board)
             outcome.latency = self._time(image, board)
             with ExitStack() as stack:
                 devices = {}
@@ -78,7 +87,8 @@ class CrossCheck:
                     devices[device.name], outcome.where = stack.enter_context(device), device.link.name
                     outcome.board = board or device.name
                 outcome.verdict = verify(image, samples, devices, self.tolerance)
-            overruns = self.budget.overruns(image, outcome.latency) + self.budget.shortfalls(outcome.score)
+            overruns = self.budget.overruns(image, outcome.latency, outcome.firmware_bytes)
+            overruns += self.budget.shortfalls(outcome.score)
             outcome.failures = [*map(str, outcome.verdict.mismatches.values()), *overruns]
         except ExecutionError as error:
             outcome.error = f"{error}{self.advice_if_stopped}"
@@ -88,6 +98,13 @@ class CrossCheck:
             outcome.error, outcome.crash = f"checking {model} ended in {type(error).__name__}: {error}", error
         outcome.seconds = time.monotonic() - start
         return outcome
+
+    def _weigh(self, image: Image, board: str | None) -> int | None:
+        """The two sizes that `kernlet build` prints, added up."""
+        if self.budget.firmware_bytes is None:
+            return None
+        found = find_board(board) if board else emulated_board(image.options.cpu)
+        return build_firmware(image, found).code.flash_bytes + len(image.payload)
 
     def _time(self, image: Image, board: str | None) -> Latency | None:
         """In runs of their own, because the comparison stops after every layer."""
