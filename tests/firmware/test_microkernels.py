@@ -10,7 +10,7 @@ from kernlet.native.c_files import tuned_isas
 from kernlet.targets.cores import DEFAULT_CPU
 from kernlet.verification.tolerance import EXACT, compare
 from support.checks import samples_for
-from support.cores import BUILDS, EVERY_BUILD, open_core
+from support.cores import BUILDS, EVERY_BUILD, WITH_INTERRUPTS, open_core
 from support.loop_cases.convolutions import EDGE_CASES, random_convolutions, ties
 from support.loop_cases.dense import odd_factors, single_rows, single_rows_of_any_type
 from support.loop_cases.depthwise import (
@@ -151,21 +151,40 @@ def assert_build_gives_the_same_bytes(cpu, **build):
     return symbols
 
 
+def assert_has_its_own_loops(symbols, isas):
+    assert all(any(name.endswith(isa) for name in symbols) for isa in isas)
+
+
 # The test of coverage has GCC at -O2, but in QEMU, which lets a RISC-V's unaligned accesses pass.
-USUAL_BUILDS = [
-    *((cpu, "clang", "-O2") for cpu in OWN_ISAS),
-    ("rv32imc", "gcc", "-O2"),
-    ("cortex-m0plus", "gcc", "-Os"),
-    ("cortex-m4", "gcc", "-O0"),
-    ("cortex-m55", "clang", "-Os"),
-]
+USUAL_BUILDS = [*((cpu, "clang", "-O2") for cpu in OWN_ISAS), ("rv32imc", "gcc", "-O2")]
 ALL_BUILDS = [(cpu, *build.values()) for cpu in OWN_ISAS for build in BUILDS]
 
 
 @pytest.mark.parametrize(("cpu", "compiler", "level"), ALL_BUILDS if EVERY_BUILD else USUAL_BUILDS)
 def test_every_build_gives_the_same_bytes(cpu, compiler, level):
     symbols = assert_build_gives_the_same_bytes(cpu, compiler=compiler, level=level)
-    assert all(any(name.endswith(isa) for name in symbols) for isa in OWN_ISAS[cpu])
+    assert_has_its_own_loops(symbols, OWN_ISAS[cpu])
+
+
+@pytest.mark.parametrize(
+    ("cpu", "compiler", "level", "flags", "isas"),
+    [
+        ("cortex-m0plus", "gcc", "-Os", "", ("armv6m",)),
+        ("cortex-m4", "gcc", "-Ofast", "-fsingle-precision-constant", ("dsp", "vfp")),
+        ("cortex-m4", "gcc", "-O0", "-mno-unaligned-access", ("armv6m", "vfp")),
+        ("cortex-m55", "clang", "-Os", "-ffp-contract=fast", ("helium", "dsp", "vfp")),
+        ("rv32imc", "gcc", "-O2", "", ("rv32",)),
+    ],
+)
+def test_interrupts_and_other_peoples_flags_change_no_byte(cpu, compiler, level, flags, isas):
+    symbols, interrupts = set(), 0
+    for image, results in cases_for(cpu):
+        with open_core(image, cpu, compiler, level, flags=flags.split(), isas=isas, **WITH_INTERRUPTS) as device:
+            assert_gives(device, *results[0])
+            symbols.update(found := device.firmware.code.symbols)
+            interrupts += int.from_bytes(device.peek(found["interrupts_taken"], 4), "little")
+    assert_has_its_own_loops(symbols, isas)
+    assert interrupts > 1000
 
 
 @pytest.mark.parametrize("cpu", ["cortex-m7", "cortex-m33"])

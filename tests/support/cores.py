@@ -42,6 +42,11 @@ EVERY_BUILD = bool(os.environ.get("KERNLET_EVERY_BUILD"))
 # Tests share these flags, and so their objects. Debug information would only slow the compilers.
 TEST_FLAGS = (*STRICT, "-g0")
 INTERRUPT_CLOCK = ("-icount", "shift=5")  # for c/interrupts.h: about one instruction to a tick of the timer
+WITH_INTERRUPTS = {  # arguments for open_core
+    "emulator": "qemu",
+    "qemu_arguments": INTERRUPT_CLOCK,
+    "extra_sources": (Path(__file__).parent / "c/interrupted_model.c",),
+}
 
 
 def need_emulator(board, emulator):

@@ -35,6 +35,7 @@ class BuildOptions:
     extra_sources: tuple[Path, ...] = ()  # linked first; their definitions replace the runtime's
     c_library: bool = False  # GCC's memcpy and its kin, as an export gets them, instead of kernlet's own
     every_format: bool = False  # reads payload format 2 even if the model is of format 1
+    isas: Collection[str] | None = None  # whose loops to link, if `flags` select others than the core's
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ def _compile(
     board: Board, toolchain: Toolchain, kernels: Collection[str], options: BuildOptions, macros: list[str]
 ) -> list[Path]:
     flags = [*toolchain.flags, *C_FLAGS, *options.flags]
-    isas = () if options.portable else board.target.isas
+    isas = () if options.portable else options.isas or board.target.isas
     table = generated_file("kernels.c", c_files.kernel_table("kl_firmware_kernels", kernels).encode())
     runtime = [*options.extra_sources, *c_files.translation_units(kernels, isas), table]
     runtime_flags = [*flags, options.optimization, *(["-DKL_PORTABLE"] if options.portable else [])]
