@@ -21,8 +21,9 @@ def test_the_example_builds_into_a_uf2(board, cpu, family, loops, model_file, tm
     need_program("cmake", "cmake")
     need_program("arm-none-eabi-g++", "gcc-arm-none-eabi")
     build = tmp_path / "build"
-    settings = (f"-DPICO_BOARD={board}", f"-DMODEL={model_file}", "-DCMAKE_RULE_MESSAGES=OFF")
-    run_tool("cmake", "-S", EXAMPLES / "pico", "-B", build, *settings)
+    # The SDK builds sooner unoptimised. The model's files keep their own level.
+    quick = ("-DCMAKE_C_FLAGS_RELEASE=-DNDEBUG", "-DCMAKE_RULE_MESSAGES=OFF")
+    run_tool("cmake", "-S", EXAMPLES / "pico", "-B", build, f"-DPICO_BOARD={board}", f"-DMODEL={model_file}", *quick)
     assert "warning" not in run_tool("cmake", "--build", build)
 
     symbols = symbols_of(build / "agent.elf")

@@ -95,7 +95,7 @@ def test_flash_then_verify_run_and_profile(cli, model_file, port, tmp_path, monk
     monkeypatch.setenv("STAND_IN_BOARD", str(tmp_path / "unplugged"))
     failed = cli("flash", model_file, *board)
     assert failed.status == 2
-    assert "PlatformIO could not upload the firmware" in failed.err
+    assert "PlatformIO could not build or upload the project" in failed.err
 
 
 def test_the_board_gives_the_cpu(model_file):

@@ -58,14 +58,15 @@ def test_mistakes_are_named(project):
     assert "error: README.md is not a TFLite" in project.run(status=1)
 
 
+def test_a_backslash_in_the_flags_is_kept(project):
+    project.configure("lib_deps", "custom_kernlet_flags = --optimize 'no such'\\goal\nlib_deps")
+    assert r"no such\\goal" in project.run(status=1)
+
+
 @pytest.mark.parametrize(
     "settings",
-    [
-        "framework = zephyr",
-        "framework = espidf",
-        "framework = zephyr\ncustom_windows = yes\ncustom_kernlet_flags = --keep-output 0 --keep-output '1'",
-    ],
-    ids=["zephyr", "espidf", "windows"],
+    ["framework = zephyr", "framework = espidf\ncustom_windows = yes"],
+    ids=["zephyr", "espidf on windows"],
 )
 def test_it_survives_the_habits_of_other_platforms(project, model_file, settings):
     project.configure("symlink://platform", f"symlink://{STAND_INS / 'platformio'}")

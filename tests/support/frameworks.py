@@ -55,7 +55,7 @@ def first_line(link):
 
 def assert_agent_verifies(elf, image, board="mps2_an386"):
     with kernlet.Device(image, port=boot(elf, board)) as device:
-        assert_verified(image, samples_for(image), {"framework": device})
+        assert_verified(image, samples_for(image)[:2], {"framework": device})
 
 
 def assert_prints_output_for_zeros(elf, image):

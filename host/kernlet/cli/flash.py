@@ -80,8 +80,8 @@ def _flash_through_platformio(
     require_board(board, port, None)
     folder = write_project(image, board)
     print_line(f"wrote a project for {board.title} in {folder}, {summary(image)}")
-    build_project(folder, print_line)
     if dry_run:
+        build_project(folder, print_line)
         print_line("would upload it through PlatformIO, and have the board check it over the serial port")
         return
     upload_project(folder, port, print_line)

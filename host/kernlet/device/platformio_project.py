@@ -63,10 +63,10 @@ def build_project(folder: Path, show: Callable[[str], None]) -> None:
 
 
 def upload_project(folder: Path, port: str | None, show: Callable[[str], None]) -> None:
-    """Without a port, or with "auto", PlatformIO finds the board."""
+    """Builds it first. Without a port, or with "auto", PlatformIO finds the board."""
     chosen_port = [] if port in (None, "auto") else [f"--upload-port={port}"]
     if not _run(folder, ["--target", "upload", *chosen_port], show):
-        raise DeviceError("PlatformIO could not upload the firmware: check that the board is plugged in and not in use")
+        raise ToolError(f"PlatformIO could not build or upload the project in {folder}: its messages are above")
 
 
 def answers_with(image: Image, board: PlatformioBoard, port: str | None) -> bool:

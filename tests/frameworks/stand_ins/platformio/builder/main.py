@@ -37,9 +37,9 @@ if env.GetProjectOption("custom_windows", ""):
             return 1
         return spawn(shell, escape, program, words, environment)
 
-    # PlatformIO sets that limit on Windows, and large frameworks have that many folders of headers.
+    # PlatformIO sets that limit on Windows, and the flags of a large framework pass it.
     env.Replace(SPAWN=spawn_as_on_windows, MAXLINELENGTH=WINDOWS_LINE - 512)
-    env.Append(CPPPATH=[f"components/{'x' * 200}{number}" for number in range(45)])
+    env.Append(CPPDEFINES=[("FILLER", "x" * WINDOWS_LINE)])
 
 
 def upload(target, source, env):
