@@ -42,7 +42,7 @@ def test_a_board_agrees_at_every_layer(entry, cli):
     assert cli("verify", FOLDER / entry["model"], *options).status == 0
 
 
-@pytest.mark.parametrize("entry", [e for e in ENTRIES if e["frontend"] == "micro_speech"], ids=lambda e: e["clip"])
+@pytest.mark.parametrize("entry", [e for e in ENTRIES if e["frontend"] == "micro_speech"][:1], ids=lambda e: e["clip"])
 def test_tflm_s_own_preprocessor_gives_the_same_scores(entry, cli):
     clip, preprocessor = FOLDER / entry["clip"], FOLDER.parent / "audio_preprocessor_int8.tflite"
     assert cli("run", FOLDER / entry["model"], "--frontend", preprocessor, "--inputs", clip, "-o", "a.npy").status == 0

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kernlet
+from kernlet.ops.signal.framing import CIRCULAR_BUFFER
 from kernlet.verification.layerwise import verify
 from support.audio import echo, results_of, running_sum, strides_of, write_preprocessor
 from support.checks import assert_correct, assert_verified
+from support.models import ModelBuilder
 
 RAMP = np.arange(1, 121, dtype=np.int16)
 
@@ -111,3 +113,15 @@ def test_listening_needs_a_front_end_and_pcm():
         next(kernlet.Reference(echo((40,))).listen(RAMP))
     with pytest.raises(kernlet.InputError, match=r"int16 samples, not float64\[120\]"):
         next(kernlet.Reference(echo((40,)), frontend="micro_speech").listen(RAMP / 32768))
+
+
+def test_a_run_that_a_circular_buffer_ends_early_is_no_result(tmp_path):
+    model = ModelBuilder()
+    values = model.input((1, 1, 1, 2), "int8", scale=1.0)
+    for period in (2, 3):
+        values = model.add(CIRCULAR_BUFFER, [values], shape=(1, 1, 1, 2), cycles_max=period)
+    frontend = write_preprocessor(tmp_path, echo((2,)), 2, pcm_scale=1)
+    image = kernlet.compile(model.finish(), frontend=frontend)
+    np.testing.assert_array_equal(results_of(kernlet.Simulator(image), RAMP).reshape(-1, 2), RAMP.reshape(-1, 2)[5::6])
+    assert image.stream.shortest_clip == 12
+    assert_verified(image, strides_of(image, RAMP))

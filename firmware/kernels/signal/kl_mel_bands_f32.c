@@ -11,14 +11,16 @@ KL_SHARED kl_status kl_mel_bands_f32_run(kl_model *model, const void *record) {
     const kl_mel_band *bands = kl_constant_at(model, mel->bands);
     float *levels = kl_arena_at(model, mel->levels), *output = kl_arena_at(model, mel->output);
     const uint32_t bin_count = mel->bin_count, band_count = mel->band_count;
-    for (uint32_t bin = 0; bin < bin_count; bin++, parts += 2) levels[bin] = parts[0] * parts[0] + parts[1] * parts[1];
+    for (uint32_t bin = 0; bin < bin_count; bin++, parts += 2) {
+        levels[bin] = kl_rounded(parts[0] * parts[0]) + kl_rounded(parts[1] * parts[1]);
+    }
     if (mel->takes_magnitudes) {
         for (uint32_t bin = 0; bin < bin_count; bin++) levels[bin] = kl_sqrt_f32(levels[bin]);
     }
     for (uint32_t band = 0; band < band_count; band++) {
         const float *level = levels + bands[band].start, *end = level + bands[band].width;
         float sum = 0;
-        while (level != end) sum += *level++ * *weight++;
+        while (level != end) sum += kl_rounded(*level++ * *weight++);
         output[band] = sum;
     }
     return KL_OK;

@@ -3,7 +3,7 @@
 keep the last window of samples, and count the strides
 SKIP_UNLESS the first window is full
     compute one frame, and keep the last frames
-    SKIP_UNLESS a result is due
+    SKIP_UNLESS the model is due
         run the model, and keep its outputs
 RESUME
 give the outputs that were kept, and whether they are new
@@ -11,6 +11,7 @@ give the outputs that were kept, and whether they are new
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,13 +23,15 @@ from kernlet.audio.settings import MelSettings, PresetSettings, read_settings
 from kernlet.errors import UsageError
 from kernlet.ir.graph import Graph, Tensor, describe_interface
 from kernlet.ir.stream import HAS_RESULT, Stream
-from kernlet.ops.base import OPERATORS, Refusal
+from kernlet.ops.base import OPERATORS, Refusal, require
 from kernlet.ops.control.skipping import COUNT_STRIDES, RESUME, SKIP_UNLESS
+from kernlet.ops.signal.framing import buffer_period
 from kernlet.ops.state_rules import nested_nodes
 from kernlet.options import Frontend
 
 PCM = "pcm"  # the name of the joined graph's input
 FEATURES = "features"  # what --keep-output calls the model's own input
+_MOST_FRAMES, _MOST_RUNS = 1 << 20, 1 << 10  # their product must fit the count of strides
 
 ReadModel = Callable[[str, bytes], Graph]
 
@@ -50,6 +53,8 @@ def join(frontend: Frontend, model: Graph, is_streaming: bool, every: int | None
     if is_streaming and every not in (None, frames):
         raise UsageError(f"{model.name} has state, so it must see each frame once: it runs every {frames}, not {every}")
     every = frames if is_streaming else every or 1
+    if frames > _MOST_FRAMES:
+        raise features.misfit(f"the model takes {frames:,} frames, past the limit of {_MOST_FRAMES:,}")
     stream = Stream(features.sample_rate, features.window, features.stride, frames, every, features.padding)
     try:
         return _joined(features, model, stream, is_transposed)
@@ -78,13 +83,12 @@ def _frames_of(wanted: Tensor, features: Features) -> tuple[int, bool]:
         "features_first": len(sizes) < 2 or count in splits,
     }
     layouts = [layout for layout, fits in fitting.items() if fits and features.layout in (None, layout)]
-    if not frames or wanted.size % count or not layouts:
+    is_whole = 0 < frames * count == wanted.size
+    if not is_whole or not layouts:
         order = {"frames_first": ", one frame after another", "features_first": ", with time as the last axis"}
         gives = f"it gives frames of {count} features{order.get(features.layout or '', '')}"
-        is_other_order = (
-            frames and not wanted.size % count and any(fitting.values()) and not isinstance(features, Preset)
-        )
-        advice = "; if it has the other order, set `layout`" if is_other_order else ""
+        could_fit = is_whole and any(fitting.values()) and not isinstance(features, Preset)
+        advice = "; if it has the other order, set `layout`" if could_fit else ""
         raise features.misfit(f"{gives}, and the model's input is {wanted}{advice}")
     if frames == 1 or count == 1:
         return frames, False
@@ -97,13 +101,15 @@ def _frames_of(wanted: Tensor, features: Features) -> tuple[int, bool]:
 def _joined(features: Features, model: Graph, stream: Stream, is_transposed: bool) -> Graph:
     nodes, wanted = Nodes(), model.inputs[0]
     pcm = Tensor(PCM, np.dtype("int16"), (stream.stride,))
-    counts = {"first_frame": stream.first_frame, "first_result": stream.strides_for(1), "every": stream.every}
-    has_frame, has_result = nodes.typed(COUNT_STRIDES, [], [TRUTH, TRUTH], **counts)
+    has_frame, is_due = _count_strides(nodes, stream)
+    runs = _runs_per_result(model)
+    results = replace(stream, frames=stream.frames * runs, every=stream.every * runs)
+    has_result = is_due if runs == 1 else _count_strides(nodes, results)[1]
     samples = _keep_last(nodes, "samples", pcm, stream.first_frame)
     nodes.typed(SKIP_UNLESS, [has_frame])
     frame = features.frame(nodes, nodes.part(samples, 0, stream.window), wanted)
     frames = _keep_last(nodes, "frames", nodes.reshaped(frame, (frame.size,)), stream.frames)
-    nodes.typed(SKIP_UNLESS, [has_result])
+    nodes.typed(SKIP_UNLESS, [is_due])
     frames = features.finish(nodes, frames, wanted)
     if is_transposed:
         frames = nodes("TRANSPOSE", nodes.reshaped(frames, (stream.frames, features.count)), [1, 0])
@@ -111,7 +117,21 @@ def _joined(features: Features, model: Graph, stream: Stream, is_transposed: boo
     nodes.all += model.nodes
     names = [info.name for info in describe_interface(model.outputs, model.output_names)]
     outputs = _keep_outputs(nodes, model.outputs)
-    return Graph(model.name, nodes.all, [pcm], [*outputs, has_result], (PCM,), (*names, HAS_RESULT), stream)
+    return Graph(model.name, nodes.all, [pcm], [*outputs, has_result], (PCM,), (*names, HAS_RESULT), results)
+
+
+def _count_strides(nodes: Nodes, stream: Stream) -> list[Tensor]:
+    """Whether there is a frame, and whether the model is due."""
+    counts = {"first_frame": stream.first_frame, "first_result": stream.strides_for(1), "every": stream.every}
+    return nodes.typed(COUNT_STRIDES, [], [TRUTH, TRUTH], **counts)
+
+
+def _runs_per_result(model: Graph) -> int:
+    """A CIRCULAR_BUFFER that is not ready ends a run early. Each counts only the runs that reach it."""
+    producers = model.producers()
+    runs = math.prod(buffer_period(producers[node.input()]) for node in model.nodes if node.op == SKIP_UNLESS)
+    require(runs <= _MOST_RUNS, f"the model's buffers let only one run in {runs:,} reach its outputs")
+    return runs
 
 
 def _keep_last(nodes: Nodes, name: str, newest: Tensor, count: int) -> Tensor:

@@ -15,7 +15,7 @@ class Stream:
     sample_rate: int
     window: int  # in samples
     stride: int
-    frames: int  # that the model takes at once
+    frames: int  # that the model takes for its first result
     every: int  # frames from one result to the next
     padding: str = "none"  # what the features' library puts half a window of around a clip: "zeros" or "reflect"
 
