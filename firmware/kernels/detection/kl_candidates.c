@@ -30,7 +30,7 @@ KL_INLINE float shared_length(const float *first, const float *second, uint32_t 
 }
 
 KL_INLINE float area(const float *box) {
-    return (box[2] - box[0]) * (box[3] - box[1]);
+    return kl_rounded((box[2] - box[0]) * (box[3] - box[1]));
 }
 
 /* Most pairs lie apart, so that is tested first. Each test fails for NaN. */
@@ -39,7 +39,7 @@ KL_SHARED float kl_overlap(const float *first, const float *second) {
     if (!(height > 0)) return 0;
     const float width = shared_length(first, second, 1);
     if (!(width > 0)) return 0;
-    const float first_area = area(first), second_area = area(second), shared = height * width;
+    const float first_area = area(first), second_area = area(second), shared = kl_rounded(height * width);
     return first_area > 0 && second_area > 0 ? shared / (first_area + second_area - shared) : 0;
 }
 

@@ -21,7 +21,7 @@ KL_INLINE int32_t key_at(uint32_t type, const void *row, uint32_t column) {
 
 static float real_at(const kl_anchor_rows *rows, const void *row, uint32_t column) {
     if (rows->type == KL_TYPE_FLOAT32) return ((const kl_any_f32 *)row)[column];
-    return (float)(key_at(rows->type, row, column) - rows->zero_point) * rows->scale;
+    return kl_rounded((float)(key_at(rows->type, row, column) - rows->zero_point) * rows->scale);
 }
 
 /* The last `columns` values of an anchor's row. */
@@ -84,8 +84,8 @@ static void decode(const kl_model *model, const kl_detect_record *params, uint32
         const float size = real_at(&params->anchors, prior, axis + 2);
         const float shift = real_at(&params->encodings, encoding, axis) / params->divisors[axis];
         const float stretch = real_at(&params->encodings, encoding, axis + 2) / params->divisors[axis + 2];
-        const float center = shift * size + real_at(&params->anchors, prior, axis);
-        const float half = 0.5f * kl_exp(stretch) * size;
+        const float center = kl_rounded(shift * size) + real_at(&params->anchors, prior, axis);
+        const float half = kl_rounded(0.5f * kl_exp(stretch) * size);
         box[axis] = center - half;
         box[axis + 2] = center + half;
     }
