@@ -18,13 +18,15 @@ UNFUSED = [] if sys.platform == "win32" else ["-ffp-contract=off", "-DKL_NO_CONT
 def runtime_binding() -> FFI:
     kernels = tree["kernel_names"]()
     includes = "".join(f'#include "{path.name}"\n' for path in tree["bound_headers"]())
+    plugin_check = "bool kl_plugin_is_sound(const kl_model *model, const void *record);"
+    files = tree["with_implementations"]([*tree["runtime_files"](kernels, ()), tree["source_file"]("kl_plugin.h")], ())
     builder = FFI()
-    builder.cdef(tree["declarations"]() + "extern const kl_kernel kl_all_kernels[];")
+    builder.cdef(tree["declarations"]() + plugin_check + "extern const kl_kernel kl_all_kernels[];")
     builder.set_source(
         "kernlet.native._runtime",
-        includes + tree["kernel_table"]("kl_all_kernels", kernels),
-        sources=[path.relative_to(tree["ROOT"]).as_posix() for path in tree["translation_units"](kernels, isas=())],
-        depends=[path.relative_to(tree["ROOT"]).as_posix() for path in tree["runtime_files"](kernels, isas=())],
+        includes + '#include "kl_plugin.h"\n' + tree["kernel_table"]("kl_all_kernels", kernels),
+        sources=[path.relative_to(tree["ROOT"]).as_posix() for path in files if path.suffix != ".h"],
+        depends=[path.relative_to(tree["ROOT"]).as_posix() for path in files],
         include_dirs=[str(path) for path in tree["include_folders"]()],
         define_macros=[("KL_FORMAT_2", "1")],
         extra_compile_args=[*OPTIMIZED, *UNFUSED],

@@ -33,7 +33,8 @@ enum {
     KL_ERROR_INDEX = 9,          /* an index computed from the data is out of range */
     KL_ERROR_LOOP_LIMIT = 10,    /* a loop passed its iteration cap */
     KL_ERROR_REGIONS = 11,       /* the regions are not as many as the payload has, or two of them overlap */
-    KL_ERROR_ENTRY = 12          /* the payload has no such entry point */
+    KL_ERROR_ENTRY = 12,         /* the payload has no such entry point */
+    KL_ERROR_PLUGIN = 15         /* for the C of a plugin to return, if it cannot do its work */
 };
 
 enum {

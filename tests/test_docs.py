@@ -29,6 +29,7 @@ def blocks(page, language):
         ("docs/audio.md", "sh"),
         ("docs/audio.md", "python"),
         ("docs/arrays.md", "python"),
+        ("docs/plugins.md", "sh"),
     ],
 )
 def test_the_code_blocks_run(page, language, tmp_path):

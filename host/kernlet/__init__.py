@@ -14,10 +14,12 @@ from kernlet.errors import (
     KernletError,
     KernletWarning,
     ModelError,
+    PluginError,
     ToolError,
     UnsupportedModelError,
     UsageError,
 )
+from kernlet.frontends.plugins.base import Plugin
 from kernlet.frontends.python.tracing import trace
 from kernlet.image.export import export
 from kernlet.image.image import Image
@@ -45,6 +47,8 @@ __all__ = [
     "KernletWarning",
     "ModelError",
     "Outputs",
+    "Plugin",
+    "PluginError",
     "Reference",
     "Simulator",
     "TensorInfo",

@@ -1,10 +1,11 @@
 """`kernlet.compile`."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from kernlet.audio.settings import open_frontend
 from kernlet.device.boards import Board, choose_target, find_board
 from kernlet.files import PathLike
+from kernlet.frontends.plugins.loading import load_plugins
 from kernlet.frontends.source import Model
 from kernlet.image.image import Image
 from kernlet.opening import as_image
@@ -27,6 +28,7 @@ def compile(
     run_every: int | None = None,
     regions: Mapping[str, int] | None = None,
     separate_state: bool | None = None,
+    plugins: Iterable[PathLike] | None = None,
 ) -> Image:
     """Compiles a model file, its bytes or a traced graph. The same model and options give the same payload.
 
@@ -36,6 +38,7 @@ def compile(
     return as_image(
         model,
         fits=find_board(board).fits if board else None,
+        plugins=load_plugins(plugins),
         cpu=cpu,
         flash=flash,
         optimize=optimize,

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from kernlet import limits
 from kernlet.errors import ModelError, UnsupportedModelError
+from kernlet.frontends.plugins.binding import plugins_in
 from kernlet.frontends.source import Source, read_graph
 from kernlet.image.image import Image
 from kernlet.image.payload import write_payload
-from kernlet.image.step_map import LayerInfo
+from kernlet.image.step_map import LayerInfo, PluginInfo
 from kernlet.ir.decisions import Decision
 from kernlet.ir.graph import Graph, Origin
 from kernlet.ir.program import Program
@@ -39,6 +40,7 @@ def compile_source(source: Source, options: Options) -> Image:
 
 def explain_choices(image: Image) -> list[Decision]:
     """Compiles the image's source again, and keeps the candidates for each kernel."""
+    image.require_plugins()
     graph = read_graph(image.source, image.options)
     return compile_graph(graph, image.source, image.options, Selector(explains=True))[1].decisions
 
@@ -46,6 +48,7 @@ def explain_choices(image: Image) -> list[Decision]:
 def compile_graph(graph: Graph, source: Source, options: Options, selector: Selector) -> tuple[Image, Program]:
     """The passes change the graph."""
     layers = number_layers(graph)
+    plugins = tuple(PluginInfo(each.name, each.file.name, each.digest, each.kernel) for each in plugins_in(graph))
     run_passes(graph)
     program, plan = _schedule(graph, options, selector)
     if plan.arena_bytes > limits.ARENA_BYTES:
@@ -53,6 +56,7 @@ def compile_graph(graph: Graph, source: Source, options: Options, selector: Sele
             f"{source.name} needs {plan.arena_bytes:,} bytes of RAM, past the limit of {limits.ARENA_BYTES:,}"
         )
     payload, step_map = write_payload(program, plan, layers)
+    step_map = replace(step_map, plugins=plugins)
     input_names, output_names = (tuple(info.name for info, _ in side) for side in (program.inputs, program.outputs))
     return Image(payload, source, options, step_map, input_names, output_names, graph.stream), program
 
@@ -117,6 +121,6 @@ def number_layers(graph: Graph) -> tuple[LayerInfo, ...]:
         for inner in (inner for subgraph in node.subgraphs for part in subgraph.walk() for inner in part.nodes):
             inner.layers = (layer,)
     return tuple(
-        LayerInfo(node.op, node.output.name, str(node.output)) if node.outputs else LayerInfo(node.op, "", "-")
+        LayerInfo(node.title, node.output.name, str(node.output)) if node.outputs else LayerInfo(node.op, "", "-")
         for node in graph.nodes
     )

@@ -67,6 +67,10 @@ class ToolError(KernletError):
     """A compiler, emulator, programmer or optional package is missing or failed."""
 
 
+class PluginError(KernletError):
+    """A plugin is missing, cannot be imported or compiled, or breaks its own word."""
+
+
 class DeviceError(KernletError):
     """A board cannot be reached, does not fit the model, or misbehaves."""
 

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from kernlet.device.build_cache import compile_objects, generated_file, link
+from kernlet.device.plugin_builds import compile_plugins, plugin_runtime
+from kernlet.image.plugin_code import built_in, kernel_table, plugin_files
 from kernlet.native import c_files
 from support.corpus import ENTRIES
 
@@ -30,12 +32,22 @@ def _runner():
     return link(["cc"], SANITIZE, compile_objects(["cc"], _BUILD, files), "sanitized")
 
 
+def _runner_for(image):
+    if not plugin_files(image):
+        return _runner()
+    table = generated_file("kernels.c", kernel_table("kl_all_kernels", image.kernels).encode())
+    runtime = dict.fromkeys([*c_files.translation_units(built_in(image.kernels), ()), *plugin_runtime(image, ())])
+    objects = compile_objects(["cc"], _BUILD, [Path(__file__).parent / "c/sanitized_runner.c", *runtime, table])
+    return link(["cc"], SANITIZE, [*objects, *compile_plugins(image, ["cc"], _BUILD)], "sanitized")
+
+
 def _offer_as_seed(image, samples):
     """The fuzzers and the fixtures of a new format start from the small images that the tests have made."""
     is_ours = not any(Path(entry["model"]).name == image.source.name for entry in ENTRIES)
     if (
         (folder := os.environ.get("KERNLET_SEEDS"))
         and is_ours
+        and not image.step_map.plugins
         and max(len(image.payload), image.arena_bytes) <= 1 << 14
     ):
         path = Path(folder, f"{image.header.checksum:08x}")
@@ -55,7 +67,7 @@ def run_sanitized(image, samples, forgeries=300):
     _offer_as_seed(image, samples)
     environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
     done = subprocess.run(
-        [_runner()], input=b"".join(job), capture_output=True, env=environment, timeout=120, check=False
+        [_runner_for(image)], input=b"".join(job), capture_output=True, env=environment, timeout=120, check=False
     )
     assert done.returncode == 0, done.stderr.decode()[:3000]
     offset, results = 0, []

@@ -14,6 +14,7 @@ from kernlet.device.boards import all_boards, choose_target, find_board
 from kernlet.errors import UsageError
 from kernlet.files import spare_inputs
 from kernlet.frontends.c_array import C_SUFFIXES
+from kernlet.frontends.plugins.loading import load_plugins
 from kernlet.frontends.source import Source
 from kernlet.image.image import Image
 from kernlet.ir.graph import Shape
@@ -107,6 +108,10 @@ Regions = Annotated[
 SeparateState = Annotated[
     bool, typer.Option("--separate-state", help="Keep the state apart, so that models can share the rest of the arena.")
 ]
+PluginFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Your own custom operators. The file is run. Repeatable."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
@@ -121,6 +126,7 @@ def compile_options(
     separate_state: SeparateState = False,
     frontend: FrontendName = None,
     run_every: RunEvery = None,
+    plugins: PluginFiles = None,
 ) -> dict[str, Any]:
     """The fields of Options that the user set, apart from the target. Every command that compiles takes these."""
     shapes = dict(_parse_shape(text, position) for position, text in enumerate(input_shapes or ()))
@@ -135,6 +141,7 @@ def compile_options(
         "separate_state": separate_state or None,
         "frontend": open_frontend(frontend),
         "run_every": run_every,
+        "plugins": load_plugins(plugins) or None,
     }
     return {key: value for key, value in fields.items() if value is not None}
 

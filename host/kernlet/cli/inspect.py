@@ -67,6 +67,9 @@ def _facts(image: Image) -> dict[str, Any]:
         "stream": image.stream and asdict(image.stream),
         "operators": dict(sorted(Counter(layer.operator for layer in image.step_map.layers).items())),
         "kernels": image.kernels,
+        "plugins": [
+            {"name": each.name, "file": each.file, "in_c": bool(each.kernel)} for each in image.step_map.plugins
+        ],
         "layers": [
             asdict(layer)
             | {key: getattr(sizes.get(index), key, None) for key in ("kernels", "macs", "flash_bytes", "ram_bytes")}
@@ -124,6 +127,8 @@ def _print_facts(facts: dict[str, Any]) -> None:
     if stream := facts["stream"]:
         frames = f"frames of {stream['window']:,} samples, every {stream['stride']:,}, at {stream['sample_rate']:,} Hz"
         print_line(f"sound  {frames}; the model takes {stream['frames']:,}, and runs every {stream['every']:,}")
+    for plugin in facts["plugins"]:
+        print_line(f"plugin {plugin['name']}, from {plugin['file']}{', in C' * plugin['in_c']}")
     for wanted, label in ((True, "fits   "), (False, "not    ")):
         if names := [name for name, fits in facts["boards"].items() if fits == wanted]:
             print_line(label + ", ".join(names))

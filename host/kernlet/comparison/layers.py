@@ -127,7 +127,8 @@ def _rows(graph: Graph, twins: Mapping[Tensor, Tensor]) -> dict[Tensor, LayerErr
     for outer in graph.nodes:
         for node in [*(inner for subgraph in outer.subgraphs for inner in all_nodes(subgraph)), outer]:
             rows += [
-                LayerError(max(outer.layers, default=0), node.op, tensor, node is not outer) for tensor in node.outputs
+                LayerError(max(outer.layers, default=0), node.title, tensor, node is not outer)
+                for tensor in node.outputs
             ]
     return {row.tensor: row for row in rows if row.tensor in twins and is_real(row.tensor)}
 

@@ -14,11 +14,14 @@ from elftools.elf.sections import SymbolTableSection
 from kernlet.device.boards import BOARDS_FOLDER, VARIABLE_BYTES, Board, PlatformioBoard
 from kernlet.device.build_cache import compile_objects, generated_file, link
 from kernlet.device.fit import require_kernels
+from kernlet.device.plugin_builds import compile_plugins, plugin_runtime
 from kernlet.device.toolchains import Toolchain, find_toolchain
 from kernlet.errors import UsageError
 from kernlet.image.hexfile import to_intel_hex
 from kernlet.image.image import Image
+from kernlet.image.plugin_code import built_in, kernel_table
 from kernlet.native import c_files, pack, sizeof
+from kernlet.native.plugin_kernels import is_plugin
 
 _MARK_BYTES = sizeof("kl_slot_mark")
 C_FLAGS = ("-std=c99", "-g", "-ffreestanding", "-ffunction-sections", "-fdata-sections")
@@ -96,7 +99,9 @@ def build_firmware(image: Image, board: Board, options: BuildOptions | None = No
     if isinstance(board, PlatformioBoard):
         raise UsageError(f"only PlatformIO builds firmware for {board.name}: use `kernlet flash`, and then its port")
     options = options or BuildOptions()
-    kernels = tuple(sorted(image.kernels if options.kernels is None else options.kernels))
+    kernels = tuple(
+        sorted(image.kernels if options.kernels is None else {*options.kernels, *filter(is_plugin, image.kernels)})
+    )
     require_kernels(image, "the firmware", kernels)
     toolchain = find_toolchain(board.cpu, options.compiler)
     if options.c_library:
@@ -104,7 +109,7 @@ def build_firmware(image: Image, board: Board, options: BuildOptions | None = No
     reads_format_2 = image.has_layout or options.every_format
     if reads_format_2:
         options = replace(options, flags=(*options.flags, "-DKL_FORMAT_2=1"))
-    linker = _Linker(board, toolchain, _compile(board, toolchain, kernels, options, _bank_macros(board, image)))
+    linker = _Linker(board, toolchain, _compile(image, board, toolchain, kernels, options))
     # The slots' addresses are data, so the size that the first link finds holds for the second.
     code_bytes = linker.link(Slots(board.flash.end, 0, 0)).flash_bytes
     board.require_fit(image, code_bytes)
@@ -144,12 +149,13 @@ def plan_slots(board: Board, code_bytes: int, payload_bytes: int) -> Slots:
 
 
 def _compile(
-    board: Board, toolchain: Toolchain, kernels: Collection[str], options: BuildOptions, macros: list[str]
+    image: Image, board: Board, toolchain: Toolchain, kernels: Collection[str], options: BuildOptions
 ) -> list[Path]:
     flags = [*toolchain.flags, *C_FLAGS, *options.flags]
     isas = () if options.portable else options.isas or board.target.isas
-    table = generated_file("kernels.c", c_files.kernel_table("kl_firmware_kernels", kernels).encode())
-    runtime = [*options.extra_sources, *c_files.translation_units(kernels, isas), table]
+    table = generated_file("kernels.c", kernel_table("kl_firmware_kernels", kernels).encode())
+    units = dict.fromkeys([*c_files.translation_units(built_in(kernels), isas), *plugin_runtime(image, isas)])
+    runtime = [*options.extra_sources, *units, table]
     runtime_flags = [*flags, options.optimization, *(["-DKL_PORTABLE"] if options.portable else [])]
     folders = (BOARDS_FOLDER / "common", BOARDS_FOLDER / board.architecture.start_up)
     shared = [path for folder in folders for path in sorted(folder.glob("*.[cS]"))]
@@ -159,9 +165,10 @@ def _compile(
     cold = [c_files.source_file(name) for name in _COLD_SOURCES]
     return [
         *compile_objects(toolchain.command, runtime_flags, [path for path in runtime if path not in cold]),
+        *compile_plugins(image, toolchain.command, runtime_flags),
         *compile_objects(toolchain.command, small, cold),
         *compile_objects(toolchain.command, [*flags, "-O2"], [] if options.c_library else string_functions),
-        *compile_objects(toolchain.command, [*small, *board_macros(board), *macros], support),
+        *compile_objects(toolchain.command, [*small, *board_macros(board), *_bank_macros(board, image)], support),
     ]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from kernlet.errors import DeviceError
 from kernlet.image.image import Image
 from kernlet.native import lib
+from kernlet.native.plugin_kernels import is_plugin
 
 
 def ram_shortages(image: Image, arena_bytes: int, bank_bytes: Sequence[int] = ()) -> list[str]:
@@ -45,6 +46,8 @@ def require_kernels(image: Image, place: str, kernels: Collection[str]) -> None:
         advice = (
             "compile with --for and that firmware's manifest, or flash new firmware (--all-kernels takes any model)"
         )
+        if any(map(is_plugin, missing)):
+            advice = "a plugin's C is part of the firmware: flash new firmware"
         raise DeviceError("\n  ".join([f"{place} lacks kernels that {image.source.name} needs", *lines, advice]))
 
 

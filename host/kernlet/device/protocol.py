@@ -4,6 +4,7 @@ import secrets
 import time
 import warnings
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from kernlet.device.link import Link
 from kernlet.errors import DeviceError, KernletWarning
 from kernlet.image.image import Image
 from kernlet.native import KERNEL_NAMES, lib, pack, sizeof, unpack
+from kernlet.native.plugin_kernels import kernel_id
 
 FIRST_WAIT_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 2.0
@@ -116,13 +118,14 @@ class Session:
         self.bank_bytes = tuple(unpack("kl_hello_banks", data, sizeof("kl_hello")).bank_bytes) if has_banks else ()
         return unpack("kl_hello", data)
 
-    def kernels(self) -> set[str]:
-        """The names of the firmware's kernels. Ids that this kernlet does not know are left out."""
+    def kernels(self, others: Iterable[str] = ()) -> set[str]:
+        """The names of the firmware's kernels. Ids that are neither built in nor those of `others` are left out."""
+        names = KERNEL_NAMES | {kernel_id(name): name for name in others}
         ids = b""
         while len(ids) < 2 << 16 and (more := self.request(lib.KL_COMMAND_KERNELS, at=len(ids) // 2).data):
             ids += more
         numbers = (int.from_bytes(ids[at : at + 2], "little") for at in range(0, len(ids), 2))
-        return {KERNEL_NAMES[number] for number in numbers if number in KERNEL_NAMES}
+        return {names[number] for number in numbers if number in names}
 
     def request(self, command: int, at: int = 0, size: int = 0, data: bytes = b"", work_seconds: float = 0) -> Reply:
         """On a line that loses long frames, a transfer is made in short pieces."""

@@ -38,6 +38,15 @@ def find_toolchain(cpu: str, compiler: str | None = None) -> Toolchain:
     raise ToolError(f"there is no compiler for {cpu}: {advice}")
 
 
+def find_host_compiler() -> tuple[str, ...]:
+    """For the C of plugins."""
+    if own := next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None):
+        return (own,)
+    if zig := _find_zig():
+        return (zig, "cc")
+    raise ToolError("a plugin's C needs a compiler: put cc on the PATH, or run `pip install 'kernlet[emulator]'`")
+
+
 def _find_zig() -> str | None:
     package = find_spec("ziglang")
     return shutil.which("zig", path=Path(package.origin).parent) if package and package.origin else None

@@ -27,7 +27,7 @@ def update_model(link: Link, image: Image, progress: Progress = lambda _: None) 
             if not hello.slot_bytes:
                 raise DeviceError(f"{place} has no spare slot for a model: flash without --model-only")
             require_layouts(image, place, bool(session.bank_bytes))
-            require_kernels(image, place, session.kernels())
+            require_kernels(image, place, session.kernels(image.kernels))
             require_room(image, place, hello.arena_bytes, hello.slot_bytes, session.bank_bytes)
             was_sent = True
             _send(session, image, progress)

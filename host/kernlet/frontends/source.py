@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -17,6 +17,8 @@ from kernlet.frontends.onnx.file import is_onnx, with_side_files
 from kernlet.frontends.onnx.reader import read_onnx
 from kernlet.frontends.other_files import advice_for
 from kernlet.frontends.pausing import pause_at_buffers
+from kernlet.frontends.plugins.binding import bind_plugins
+from kernlet.frontends.plugins.loading import Definition
 from kernlet.frontends.signatures import Signature, list_keys
 from kernlet.frontends.tflite.reader import is_flatbuffer, read_signatures, read_tflite
 from kernlet.frontends.tflite.writer import write_flatbuffer
@@ -53,6 +55,11 @@ READERS = (
 class Source:
     name: str  # a file name, without its folders
     data: bytes = field(repr=False)
+    plugins: tuple[Definition, ...] = field(default=(), repr=False, compare=False)  # given beside it, and never saved
+
+    def with_plugins(self, plugins: Sequence[Definition]) -> "Source":
+        """They replace those that have the same names."""
+        return replace(self, plugins=tuple({each.name: each for each in (*self.plugins, *plugins)}.values()))
 
 
 Model = PathLike | bytes | bytearray | memoryview | Graph | Source
@@ -77,6 +84,7 @@ def read_graph(source: Source, options: Options) -> Graph:
     if options.signature is not None:
         _require_signature(source, options.signature)
     graph = _reader_of(source).read(source.data, source.name, options)
+    bind_plugins(graph, source.plugins)
     results = Results(graph)
     is_streaming = options.frontend is not None and has_state(graph)  # a cut must not change when the model runs
     if options.outputs:
@@ -91,14 +99,16 @@ def read_graph(source: Source, options: Options) -> Graph:
         raise
     pause_at_buffers(graph, holds_outputs=not options.frontend)  # a front end holds them itself
     if options.frontend:
-        return join(options.frontend, graph, is_streaming, options.run_every, partial(_read_preprocessor, options))
+        return join(
+            options.frontend, graph, is_streaming, options.run_every, partial(_read_preprocessor, source, options)
+        )
     return graph
 
 
-def _read_preprocessor(options: Options, name: str, data: bytes) -> Graph:
+def _read_preprocessor(model: Source, options: Options, name: str, data: bytes) -> Graph:
     own = replace(options, frontend=None, run_every=None, signature=None, outputs=(), input_shapes={})
     try:
-        graph = read_graph(Source(name, data), own)
+        graph = read_graph(Source(name, data, model.plugins), own)
     except UnsupportedModelError as error:
         error.cut = ()  # --keep-output cuts the model, and not this
         raise

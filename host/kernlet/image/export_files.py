@@ -10,6 +10,7 @@ from kernlet.image.parts import (
     agent,
     build_checks,
     format_2,
+    plugins,
     regions,
     sections,
     self_test,
@@ -17,6 +18,7 @@ from kernlet.image.parts import (
     teensy,
     tflm_api,
 )
+from kernlet.image.plugin_code import built_in, kernel_table
 from kernlet.ir.graph import TensorInfo
 from kernlet.native import c_files, lib
 
@@ -30,6 +32,7 @@ PARTS: tuple[Callable[[Image, ExportOptions], Part], ...] = (
     sections.part,
     self_test.part,
     teensy.part,
+    plugins.part,
 )
 
 _SLOTS = ("macros", "declarations", "prologue", "definitions")
@@ -40,7 +43,7 @@ def export_files(image: Image, options: ExportOptions) -> dict[str, bytes]:
     """By their paths in one folder. Every instruction set is included, so that they build for any core."""
     parts = [part(image, options) for part in PARTS]
     isas = c_files.tuned_isas()
-    sources = c_files.runtime_files(image.kernels, isas)
+    sources = c_files.runtime_files(built_in(image.kernels), isas)
     sources += c_files.with_implementations((path for part in parts for path in part.sources), isas)
     contents = {path.name: path.read_bytes() for path in sources}
     values = _template_values(image, options, parts)
@@ -50,7 +53,8 @@ def export_files(image: Image, options: ExportOptions) -> dict[str, bytes]:
 
 def _template_values(image: Image, options: ExportOptions, parts: Sequence[Part]) -> dict[str, object]:
     name = options.name
-    has_assembly = any(path.suffix == ".S" for path in c_files.runtime_files(image.kernels, c_files.tuned_isas()))
+    runtime = c_files.runtime_files(built_in(image.kernels), c_files.tuned_isas())
+    has_assembly = any(path.suffix == ".S" for path in runtime)
     table_end = "KL_END_OF_TUNED_KERNELS" if has_assembly else "KL_END_OF_KERNELS"
     sides = [("INPUT", image.inputs), ("OUTPUT", image.outputs)]
     return {
@@ -66,7 +70,7 @@ def _template_values(image: Image, options: ExportOptions, parts: Sequence[Part]
         "tensors": "".join(
             _tensor_macros(f"{name}_{role}{index}", info) for role, infos in sides for index, info in enumerate(infos)
         ),
-        "kernel_table": c_files.kernel_table(f"{name}_kernels", image.kernels, f"{name}_KERNEL", table_end),
+        "kernel_table": kernel_table(f"{name}_kernels", image.kernels, f"{name}_KERNEL", table_end),
         "payload": initializer(image.payload),
         **{slot: "".join(f"{text}\n" for part in parts if (text := getattr(part, slot))) for slot in _SLOTS},
     }

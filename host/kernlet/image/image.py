@@ -1,10 +1,11 @@
 """A compiled model."""
 
+import shlex
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from kernlet.errors import UsageError
+from kernlet.errors import PluginError, UsageError
 from kernlet.files import PathLike, as_path, write_file
 from kernlet.frontends.source import Source
 from kernlet.image.container import Manifest, pack_container
@@ -94,6 +95,10 @@ class Image:
     def output_offsets(self) -> list[int]:
         return [self._descriptor(len(self.inputs) + index).offset for index in range(len(self.outputs))]
 
+    def require_plugins(self, only_c: bool = False) -> None:
+        """That it was given those that it was compiled with. The payload itself needs only those in C."""
+        require_plugins(self.source, self.step_map, only_c)
+
     def save(self, path: PathLike, address: int = 0) -> None:
         """As a .kimg, which every later release opens, or as the bare payload: a .bin, or a .hex for `address`."""
         suffix = as_path(path).suffix.lower()
@@ -123,3 +128,13 @@ class Image:
         tensor = self._descriptor(index)
         shape = tuple(tensor.shape)[: tensor.rank]
         return TensorInfo(name, _DTYPES[tensor.type], shape, tensor.scale or None, tensor.zero_point)
+
+
+def require_plugins(source: Source, step_map: StepMap, only_c: bool = False) -> None:
+    given = {definition.name for definition in source.plugins}
+    if missing := [each for each in step_map.plugins if each.name not in given and (each.kernel or not only_c)]:
+        files = dict.fromkeys(each.file for each in missing)
+        raise PluginError(
+            f"{source.name} was compiled with a plugin for {', '.join(each.name for each in missing)}, and an image "
+            f"holds no code: add {shlex.join(word for file in files for word in ('--plugin', file))}"
+        )

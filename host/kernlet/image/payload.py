@@ -9,10 +9,11 @@ import numpy as np
 from kernlet import limits
 from kernlet.errors import ModelError
 from kernlet.image.step_map import Block, LayerInfo, ProductInfo, StepInfo, StepMap
-from kernlet.ir.graph import TensorInfo
 from kernlet.ir.program import Access, Buffer, Constant, Label, Program, Region, Step
+from kernlet.lowering.common.descriptors import pack_tensor
 from kernlet.memory.placement import Plan
-from kernlet.native import KERNEL_IDS, TYPE_IDS, ffi, lib, pack, sizeof
+from kernlet.native import ffi, lib, pack, sizeof
+from kernlet.native.plugin_kernels import kernel_id, record_type
 
 _CHECKSUM_AT = int(ffi.offsetof("kl_header", "checksum"))
 
@@ -31,7 +32,7 @@ def write_payload(program: Program, plan: Plan, layers: tuple[LayerInfo, ...]) -
     entries, steps = [], []
     for step in program.steps:
         before = len(writer.body)
-        entries.append(pack("kl_step", {"kernel": KERNEL_IDS[step.kernel], "record": writer.record(step)}))
+        entries.append(pack("kl_step", {"kernel": kernel_id(step.kernel), "record": writer.record(step)}))
         regions = [access.region for access in step.accesses if isinstance(access.region.home, Buffer)]
         ranges = tuple((writer.address(region), region.size) for region in regions)
         steps.append(
@@ -48,7 +49,7 @@ def write_payload(program: Program, plan: Plan, layers: tuple[LayerInfo, ...]) -
         "reset_steps": program.reset_steps,
         "max_jumps": program.max_jumps,
     }
-    descriptors = (_descriptor(info, writer.address(region)) for info, region in interface)
+    descriptors = (pack_tensor(info, writer.address(region)) for info, region in interface)
     directory = b"".join([pack("kl_header", header), *descriptors, *entries, layout])
     products = (ProductInfo(p.origin, writer.address(p.region), p.region.size, p.ready) for p in program.products)
     blocks = (
@@ -82,19 +83,6 @@ def _layout(program: Program, plan: Plan) -> tuple[bytes, int]:
     return b"".join([pack("kl_layout", fields), *entries]), sum(regions)
 
 
-def _descriptor(info: TensorInfo, offset: int) -> bytes:
-    fields = {
-        "offset": offset,
-        "bytes": info.nbytes,
-        "type": TYPE_IDS[info.dtype],
-        "rank": len(info.shape),
-        "shape": list(info.shape),
-        "scale": info.scale or 0.0,
-        "zero_point": info.zero_point,
-    }
-    return pack("kl_tensor", fields)
-
-
 class _Writer:
     def __init__(self, plan: Plan, directory_bytes: int) -> None:
         self.body = bytearray(directory_bytes)
@@ -108,7 +96,7 @@ class _Writer:
 
     def record(self, step: Step) -> int:
         try:
-            return self._store(Constant(pack(f"kl_{step.kernel}_record", self._resolve(step.fields))))
+            return self._store(Constant(pack(record_type(step.kernel), self._resolve(step.fields))))
         except OverflowError as error:
             raise ModelError(f"node {min(step.layers, default=0)} is too large for {step.kernel}: {error}") from None
 

@@ -43,11 +43,22 @@ class LayerInfo:
 
 
 @dataclass(frozen=True)
+class PluginInfo:
+    """A plugin that the payload was compiled with. None of its code is kept."""
+
+    name: str
+    file: str  # without its folders
+    digest: str
+    kernel: str | None  # if it is in C
+
+
+@dataclass(frozen=True)
 class StepMap:
     layers: tuple[LayerInfo, ...]
     steps: tuple[StepInfo, ...]
     products: tuple[ProductInfo, ...]
     blocks: tuple[Block, ...]
+    plugins: tuple[PluginInfo, ...] = ()
 
     def stays_within(self, arena_bytes: int) -> bool:
         """Whether every layer, step and byte of the arena that it refers to exists."""

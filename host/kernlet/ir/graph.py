@@ -148,6 +148,13 @@ class Node:
     options: dict[str, Any] = field(default_factory=dict)
     layers: tuple[int, ...] = ()  # the top-level nodes of the source model whose work it does
     defect: str | None = None  # why its reader knows that it cannot be compiled
+    stored_options: bytes | Array = field(default=b"", repr=False)  # of a custom operator, as its file has them
+    known_as: str | None = None  # the file's name for it, if a plugin has taken it over
+
+    @property
+    def title(self) -> str:
+        """What to call its operator before the user."""
+        return self.known_as or self.op
 
     @property
     def inputs(self) -> list[Tensor]:
@@ -217,13 +224,11 @@ class Graph:
         """A deep copy. Only the constants' data is shared."""
         twins = {tensor: replace(tensor) for tensor in self.tensors()}
         nodes = [
-            Node(
-                node.op,
-                [operand and twins[operand] for operand in node.operands],
-                [twins[tensor] for tensor in node.outputs],
-                {key: value.copy() if isinstance(value, Graph) else value for key, value in node.options.items()},
-                node.layers,
-                node.defect,
+            replace(
+                node,
+                operands=[operand and twins[operand] for operand in node.operands],
+                outputs=[twins[tensor] for tensor in node.outputs],
+                options={key: each.copy() if isinstance(each, Graph) else each for key, each in node.options.items()},
             )
             for node in self.nodes
         ]

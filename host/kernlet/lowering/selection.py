@@ -56,7 +56,7 @@ class Selector:
         chosen = self.choose(builder, node, candidates)
         if self._is_explaining(builder):
             alternatives = (*_with_verdicts(candidates, chosen, limits_of(builder)), *declined)
-            builder.decisions.append(Decision(builder.layers, node.op, alternatives))
+            builder.decisions.append(Decision(builder.layers, node.title, alternatives))
         builder.spare_flash = max(builder.spare_flash - flash_spent(chosen, candidates), 0)
         chosen.emit()
 

@@ -5,7 +5,7 @@ There is no list to keep. A kernel is in the file under `kernels/` that declares
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -110,9 +110,13 @@ def translation_units(kernels: Iterable[str], isas: Collection[str]) -> list[Pat
 
 
 def kernel_table(
-    symbol: str, kernels: Iterable[str], entry: str = "KL_CHECKED_KERNEL", end: str = "KL_END_OF_KERNELS"
+    symbol: str,
+    kernels: Iterable[str],
+    entry: str = "KL_CHECKED_KERNEL",
+    end: str = "KL_END_OF_KERNELS",
+    others: Mapping[str, int] | None = None,
 ) -> str:
-    """C that defines the table `symbol`."""
+    """C that defines the table `symbol`. `others` has the ids of kernels that the caller defines before it."""
     names = sorted(kernels)
     headers = sorted({"kl_kernel.h", *(_kernel_headers()[name].name for name in names)})
     lines = [
@@ -122,6 +126,7 @@ def kernel_table(
         "",
         f"const kl_kernel {symbol}[] = {{",
         *(f"    {entry}(KL_KERNEL_{name.upper()}, {name})," for name in names),
+        *(f"    {entry}({number:#x}, {name})," for name, number in (others or {}).items()),
         f"    {end},",
         "};",
     ]

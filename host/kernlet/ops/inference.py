@@ -57,7 +57,7 @@ def check_interface_tensor(tensor: Tensor) -> None:
 
 def obstacle(index: int, node: Node, refusal: Refusal) -> Obstacle:
     output, name = (str(node.output), node.output.name) if node.outputs else ("-", "")
-    return Obstacle(index, node.op, output, name, str(refusal))
+    return Obstacle(index, node.title, output, name, str(refusal))
 
 
 def infer_node(node: Node) -> None:

@@ -118,7 +118,7 @@ def quantize_floats(
         correct_biases(graph, integers, some_samples, limit)
         # The file's name for the graph is not the source's, so that a copy under another name gives the same bytes.
         file = write_flatbuffer(replace(integers.graph, name="main"), TFLITE)
-        return compile_source(Source(name, file), _target_options(floats.options))
+        return compile_source(Source(name, file, floats.source.plugins), _target_options(floats.options))
 
     @cache
     def measure(wide: tuple[Group, ...]) -> Fidelity:

@@ -1,15 +1,17 @@
 """Runs a model in NumPy, exactly as it was read. It shares no passes, packing or planning with the compiler."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from kernlet.audio.settings import open_frontend
 from kernlet.errors import ExecutionError
 from kernlet.files import PathLike
+from kernlet.frontends.plugins.loading import load_plugins
 from kernlet.frontends.source import Model, open_source, read_graph, warn_of_unused_signatures
 from kernlet.image.container import container_path, read_container
-from kernlet.image.image import Image
+from kernlet.image.image import Image, require_plugins
+from kernlet.image.step_map import StepMap
 from kernlet.ir.graph import Array, Graph, Node, Tensor, describe_interface
 from kernlet.ops.base import OPERATORS, Values
 from kernlet.ops.control.skipping import RESUME, SKIP_UNLESS
@@ -45,7 +47,7 @@ class Interpreter:
             try:
                 results = self._execute(node, operands)
             except ExecutionError as error:
-                raise ExecutionError(f"{error}, at node {layer} ({node.op}) of {graph.name}") from None
+                raise ExecutionError(f"{error}, at node {layer} ({node.title}) of {graph.name}") from None
             values.update(zip(node.outputs, observe(layer, operands, results) if observe else results, strict=True))
             for tensor in node.inputs:
                 if last_use.get(tensor) is node:
@@ -74,14 +76,19 @@ class Reference(Runner):
         outputs: Sequence[str | int] | None = None,
         frontend: PathLike | None = None,
         run_every: int | None = None,
+        plugins: Iterable[PathLike] | None = None,
     ) -> None:
+        step_map: StepMap | None
         if isinstance(model, Image):
-            source, options = model.source, model.options
+            source, options, step_map = model.source, model.options, model.step_map
         elif path := container_path(model):
             contents = read_container(path)
-            source, options = contents.source, contents.manifest.options
+            source, options, step_map = contents.source, contents.manifest.options, contents.step_map
         else:
-            source, options = open_source(model), Options()
+            source, options, step_map = open_source(model), Options(), None
+        source = source.with_plugins(load_plugins(plugins))
+        if step_map:
+            require_plugins(source, step_map)
         options = make_options(
             options,
             input_shapes=input_shapes,

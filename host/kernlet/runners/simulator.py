@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 
+from kernlet.device.plugin_builds import simulator_kernels
 from kernlet.errors import ImageError
 from kernlet.frontends.source import Model
 from kernlet.image.image import Image
@@ -20,14 +21,14 @@ class Simulator(Machine):
         payload = self.image.payload
         self._payload, self._arena = aligned_bytes(len(payload)), aligned_bytes(self.image.arena_bytes)
         self._payload[:] = np.frombuffer(payload, np.uint8)
-        self._model = ffi.new("kl_model *")
+        self._model, self._kernels = ffi.new("kl_model *"), simulator_kernels(self.image)
         status = lib.kl_model_load(
             self._model,
             ffi.from_buffer(self._payload),
             len(self._payload),
             ffi.from_buffer(self._arena),
             len(self._arena),
-            lib.kl_all_kernels,
+            self._kernels,
         )
         if self._model.header == ffi.NULL:
             step = self.image.step_map.describe_step(self._model.next_step)

@@ -1,6 +1,7 @@
 """The options of a custom operator, which a file holds as a FlexBuffer map."""
 
 import struct
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,20 +13,28 @@ from kernlet.ops.base import OPERATORS, Refusal, require
 from kernlet.ops.options import Ignored, Option
 
 _DAMAGED = (struct.error, IndexError, KeyError, ValueError, TypeError, OverflowError, AssertionError)
-_MOST_BYTES = 1 << 16
+_MOST_BYTES, MOST_BYTES_IN_ALL = 1 << 16, 1 << 20  # for a node, and for a model
 
 
 def read_custom_options(stored: bytes, node: Node) -> None:
     """Gives the node the options that its operator declares, or else a defect."""
     try:
-        for key, value in _entries(stored).items():
-            declared = OPERATORS[node.op].options_by_name.get(key)
-            if declared is None:
-                raise Refusal(f"it sets the option {key}, which kernlet does not have")
-            if value is not None:
-                node.options[key] = value if isinstance(declared, Ignored) else _as_declared(declared, value)
+        node.options |= parse_custom_options(stored, OPERATORS[node.op].options_by_name)
     except Refusal as refusal:
         node.defect = str(refusal)
+
+
+def parse_custom_options(
+    stored: bytes, declarations: Mapping[str, Option[Any] | Ignored], owner: str = "kernlet"
+) -> dict[str, Any]:
+    """Raises Refusal."""
+    options = {}
+    for key, value in _entries(stored).items():
+        if (declared := declarations.get(key)) is None:
+            raise Refusal(f"it sets the option {key}, which {owner} does not have")
+        if value is not None:
+            options[key] = value if isinstance(declared, Ignored) else _as_declared(declared, value)
+    return options
 
 
 def write_custom_options(node: Node) -> bytes:

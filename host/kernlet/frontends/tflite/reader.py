@@ -15,7 +15,7 @@ from kernlet.frontends.signatures import Signature
 from kernlet.frontends.tflite import compression, schema
 from kernlet.frontends.tflite.advice import custom_operator_advice
 from kernlet.frontends.tflite.composites import BODY, COMPOSITE, inline_composites
-from kernlet.frontends.tflite.custom_options import read_custom_options
+from kernlet.frontends.tflite.custom_options import MOST_BYTES_IN_ALL, read_custom_options
 from kernlet.frontends.tflite.repairs import repair
 from kernlet.frontends.tflite.repairs.stored_weights import settle_weights
 from kernlet.frontends.tflite.schema import vector
@@ -73,7 +73,7 @@ class _Reader:
             "entries of metadata": limits.TENSORS,
             "operands": 4 * limits.TENSORS,
             "bytes of constants": limits.PAYLOAD_BYTES,
-            "bytes of custom options": 1 << 20,
+            "bytes of custom options": MOST_BYTES_IN_ALL,
         }
         self._spent = dict.fromkeys(self._allowance, 0)
 
@@ -168,12 +168,13 @@ class _Reader:
             if op in OPERATORS:
                 self._read_options(stored, node, depth)
                 _read_intermediates(stored, node, tensors)
-        elif op in OPERATORS:
-            options = vector(stored, "CustomOptions")
-            self._spend("bytes of custom options", len(options))
-            read_custom_options(options.tobytes(), node)
         else:
-            node.defect = custom_operator_advice(code)
+            node.stored_options = vector(stored, "CustomOptions")
+            if op in OPERATORS:
+                self._spend("bytes of custom options", len(node.stored_options))
+                read_custom_options(bytes(node.stored_options), node)
+            else:
+                node.defect = custom_operator_advice(code)
         return node
 
     def _operator_name(self, index: int) -> str:

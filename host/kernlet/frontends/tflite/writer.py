@@ -101,12 +101,13 @@ class _Writer:
     def _node(self, node: Node, numbers: dict[Tensor, int]) -> Any:
         stored = _make(
             "Operator",
-            opcodeIndex=self._operators.setdefault(node.op, len(self._operators)),
+            opcodeIndex=self._operators.setdefault(node.title, len(self._operators)),
             inputs=[numbers[operand] if operand else -1 for operand in node.operands],
             outputs=[numbers[tensor] for tensor in node.outputs],
         )
-        if custom_code(node.op) is not None:
-            stored.customOptions = np.frombuffer(write_custom_options(node), np.uint8)
+        if custom_code(node.title) is not None:
+            options = bytes(node.stored_options) if node.known_as else write_custom_options(node)
+            stored.customOptions = np.frombuffer(options, np.uint8)
             return stored
         name, fields = schema.OPTIONS_TABLES.get(node.op), self._option_fields(node)
         if name and (fields or _uses_options(node)):

@@ -17,7 +17,7 @@ _FLOAT32 = np.dtype(np.float32)
 
 def bridge_float_nodes(model: Graph) -> None:
     for graph in model.walk():
-        graph.nodes = [part for node in graph.nodes for part in (_bridged(node) if _needs_floats(node) else [node])]
+        graph.nodes = [part for node in graph.nodes for part in (in_floats(node) if _needs_floats(node) else [node])]
 
 
 def _is_packed_filter(node: Node, position: int) -> bool:
@@ -43,7 +43,8 @@ def _in_float32(tensor: Tensor) -> Tensor:
     return Tensor(tensor.name, _FLOAT32, tensor.shape)
 
 
-def _bridged(node: Node) -> list[Node]:
+def in_floats(node: Node) -> list[Node]:
+    """Changes the node, and gives it with the conversions before and after it."""
     before, after = [], []
     for position, operand in enumerate(node.operands):
         if not operand or not operand.quantization or _is_packed_filter(node, position):

@@ -1,0 +1,1 @@
+"""The user's own operators: their files, and the nodes that use them."""
