@@ -101,8 +101,7 @@ def _add_to_build(env: Any) -> None:
     scans = program.get("KERNLET_SCANS", [])
     objects = [
         ours.Object(str(folder / f"objects{len(scans)}" / f"{path.name}.o"), str(path))[0]
-        for path in sorted(folder.iterdir())
-        if path.suffix in (".c", ".cpp", ".S")
+        for path in sorted(folder.glob("*.[cS]"))
     ]
     others = [file for file in env.Flatten(program.get("PIOBUILDFILES", [])) if not any(file in old for old in scans)]
     program.Replace(PIOBUILDFILES=others + objects, KERNLET_SCANS=[*scans, objects])
