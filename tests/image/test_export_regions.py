@@ -1,5 +1,6 @@
 """Exports whose arena is divided, as an application uses them."""
 
+import re
 import subprocess
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 import kernlet
+from kernlet.image.parts import format_2
+from kernlet.native import c_files
 from support.applications import build_application, run_application
 from support.checks import samples_for
 from support.corpus import assert_meets_golden, entry_named, goldens
@@ -120,3 +123,12 @@ def test_each_region_has_a_section(tmp_path, fallback):
     with (tmp_path / "a.o").open("rb") as file:
         sizes = {section.name: section["sh_size"] for section in ELFFile(file).iter_sections()}
     assert (sizes[".dtcm"], sizes.get(".ram")) == (image.regions["fast"], fallback and image.regions["slow"])
+
+
+def test_a_model_reaches_a_function_only_as_a_parameter():
+    """That is how an export finds the functions to rename for format 2."""
+    paths = (path for folder in c_files.include_folders() for path in folder.glob("*.[ch]"))
+    assert [path.name for path in paths if re.search(r"\bkl_model \*(const )?\w+;", path.read_text())] == []
+    renamed = re.findall(r"#define (kl_\w+) \1_format_2", format_2.header().decode())
+    assert {"kl_copy_run", "kl_in_arena", "kl_payload_check", "kl_agent_poll", "kl_run_self_test"} <= set(renamed)
+    assert "kl_crc32" not in renamed
