@@ -10,6 +10,7 @@ enum {
     KL_KERNEL_FLIP_SIGN = 0x0601,
     KL_KERNEL_CAST = 0x0602,
     KL_KERNEL_QUANTIZE = 0x0603,
+    KL_KERNEL_QUANTIZE_EVEN = 0x061E,
     KL_KERNEL_DEQUANTIZE = 0x0604,
     KL_KERNEL_RESCALE = 0x0605,
     KL_KERNEL_SIGMOID_S16 = 0x0606,
@@ -72,6 +73,7 @@ typedef struct {
     float scale;
 } kl_quantize_record;
 KL_ASSERT_SIZE(kl_quantize_record, 32);
+typedef kl_quantize_record kl_quantize_even_record;
 typedef kl_quantize_record kl_dequantize_record;
 
 typedef struct {

@@ -21,6 +21,7 @@ def cases():
     yield single("LESS", S8, OTHER_S8, dtype="bool")
     yield single("SELECT_V2", BOOL, S8, S8, dtype="int8", scale=0.021, zero_point=3)
     yield single("QUANTIZE", F32, dtype="int8", scale=0.02)
+    yield single("QUANTIZE", F32, dtype="int8", scale=0.02, ties_to_even=True)
     yield single("QUANTIZE", U8, dtype="int8", scale=0.021, zero_point=3)
     yield single("QUANTIZE", S16, dtype="int8", scale=0.05)
     yield single("DEQUANTIZE", S8, dtype="float32")

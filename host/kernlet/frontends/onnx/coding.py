@@ -30,7 +30,7 @@ def quantize(build: Builder, value: Value, coding: Coding) -> Value:
     """The integers nearest to the real value."""
     if value.is_constant:
         return Value.constant(quantize_array(value.data, np.float32(coding.scale), coding.zero_point, coding.dtype))
-    stored = build("QUANTIZE", value.tensor, like=coding.signed)
+    stored = build("QUANTIZE", value.tensor, like=coding.signed, ties_to_even=True)
     return replace(value, tensor=build("DEQUANTIZE", stored, like=REAL), coding=coding)
 
 

@@ -6,11 +6,18 @@ from kernlet.ir.graph import Node, Tensor
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.common.conditions import FLOAT_INPUT, INTEGER_INPUT
 from kernlet.lowering.common.copying import emit_copy
-from kernlet.lowering.common.mapping import factor_fields, map_fields, storage_fields
+from kernlet.lowering.common.mapping import (
+    factor_fields,
+    intermediate,
+    lower_as,
+    map_fields,
+    scalar_like,
+    storage_fields,
+)
 from kernlet.lowering.rules import lowers, only
 from kernlet.native import TYPE_IDS
 from kernlet.ops.base import QUANTIZED
-from kernlet.ops.elementwise.conversion import Slopes, requantization_slopes
+from kernlet.ops.elementwise.conversion import TIES_TO_EVEN, Slopes, requantization_slopes
 
 
 def emit_rescale(
@@ -36,9 +43,24 @@ def lower_requantize(builder: Builder, node: Node) -> None:
     emit_rescale(builder, node.input(), node.output, requantization_slopes(node.input(), node.output))
 
 
-@lowers("QUANTIZE", kernels=("quantize",), when=[FLOAT_INPUT])
+@lowers("QUANTIZE", kernels=("quantize", "quantize_even"), when=[FLOAT_INPUT])
 def lower_quantize(builder: Builder, node: Node) -> None:
-    _emit_with_floats(builder, "quantize", node, node.output)
+    _emit_with_floats(builder, "quantize_even" if TIES_TO_EVEN.of(node) else "quantize", node, node.output)
+
+
+@only("floats whose ties round to even")
+def _rounds_to_even(node: Node) -> bool:
+    return node.input().dtype.kind == "f" and TIES_TO_EVEN.of(node)
+
+
+@lowers("QUANTIZE", through=("DIV", "ROUND"), when=[_rounds_to_even])
+def lower_rounding_first(builder: Builder, node: Node) -> None:
+    """For fixed firmware that lacks the kernel which does it in one step."""
+    source, target = node.input(), node.output
+    quanta = lower_as(builder, "DIV", [source, scalar_like(source, target.scale)], intermediate(source))
+    whole = lower_as(builder, "ROUND", [quanta], intermediate(source))
+    fields = {"map": map_fields(builder, whole, target), "integers": storage_fields(target), "scale": 1.0}
+    builder.emit("quantize", fields)
 
 
 @lowers("DEQUANTIZE", kernels=("dequantize",), when=[INTEGER_INPUT])

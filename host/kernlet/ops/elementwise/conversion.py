@@ -6,9 +6,12 @@ import numpy as np
 
 from kernlet.ir.graph import Array, Node, Tensor
 from kernlet.ops.base import QUANTIZED, Trait, defines, require, require_quantized, require_type
-from kernlet.ops.common.fixed_point import INT32, Factor, cast, dequantize, quantize, rescale, to_factor
+from kernlet.ops.common.fixed_point import INT32, Factor, cast, dequantize, quantize, rescale, saturate, to_factor
 from kernlet.ops.elementwise.base import Elementwise, centered, stored_as
-from kernlet.ops.options import Ignored
+from kernlet.ops.options import Ignored, Option
+
+# ONNX rounds so. A TFLite file cannot say it, and rounds a tie away from zero.
+TIES_TO_EVEN = Option("ties_to_even", False, is_hint=True)
 
 
 class Slopes(NamedTuple):
@@ -46,6 +49,7 @@ class _Conversion(Elementwise):
 
 @defines("QUANTIZE")
 class Quantize(_Conversion):
+    options = (TIES_TO_EVEN,)
     types = ("float32", *QUANTIZED, "int32")
     note = "to int8, uint8, int16 or int32"
 
@@ -56,6 +60,9 @@ class Quantize(_Conversion):
             _require_centered_int32(node.output)
 
     def compute(self, node: Node, *values: Array) -> Array:
+        if node.input().dtype.kind == "f" and TIES_TO_EVEN.of(node):
+            quanta = np.nan_to_num(np.rint(values[0] / np.float32(node.output.scale)).astype(np.float64))
+            return saturate(quanta + node.output.zero_point, node.output.dtype)
         if node.input().dtype.kind == "f":
             return quantize(values[0], node.output)
         return requantize(values[0], node.input(), node.output)
