@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from support.checks import assert_correct, kernels_of
@@ -48,4 +49,13 @@ def test_causal_padding_of_a_sequence_is_folded():
 def test_only_zeros_around_the_pixels_are_folded(margins, filler, stays):
     builder = ModelBuilder()
     convolve(Layers(builder, "float32"), builder.add("PADV2", [builder.input((1, 4, 4, 2)), margins, [filler]]))
+    assert has_copies(assert_correct(builder.finish())) == stays
+
+
+@pytest.mark.parametrize(("margin", "filler", "stays"), [(2, -np.inf, False), (3, -np.inf, True), (1, 0.0, True)])
+def test_a_max_pool_takes_over_only_the_lowest_value_and_keeps_no_empty_window(margin, filler, stays):
+    builder = ModelBuilder()
+    margins = [[0, 0], [margin, 0], [0, 1], [0, 0]]
+    padded = builder.add("PADV2", [builder.input((1, 4, 4, 2)), margins, np.float32([filler])])
+    builder.add("MAX_POOL_2D", [padded], padding="VALID", filter_height=3, filter_width=3, stride_h=2, stride_w=1)
     assert has_copies(assert_correct(builder.finish())) == stays
