@@ -25,13 +25,15 @@ from kernlet.files import write_file
 from kernlet.image.payload import seal
 from kernlet.verification.layerwise import verify
 from support.c_arrays import FORMS
+from support.onnx_mutations import mutate_model
+from support.onnx_networks import NETWORKS, QUANTIZERS, quantized, residual
 from support.rare_models import rare_models
 
 ROOT = Path(__file__).resolve().parent.parent
 MOST_SECONDS, MOST_BYTES = 2.0, 1 << 30  # of processor time, and of the process's memory
 HANG_SECONDS = 120
 LARGEST_SEED = 40_000
-SUFFIXES = (".tflite", ".circle", ".pb", ".kimg", ".h")
+SUFFIXES = (".tflite", ".circle", ".pb", ".kimg", ".h", ".onnx")
 WORDS = (0, 1, 2, 3, 4, 7, 8, 9, 127, 128, 255, 256, 1000, 0xFFFF, 0x10000, 1 << 24, (1 << 31) - 1, 1 << 31, -1, -2)
 FLOAT_WORDS = (0x7F800000, 0x7FC00000, 0x00800000, 0x7F7FFFFF, 0xBF800000, 0x4E000000, 0x30000000)
 JSON_VALUES = (b"-1", b"0", b"7", b"99999999999", b"null", b"[]", b"1e99")
@@ -55,6 +57,8 @@ def seeds(folder: Path) -> dict[str, list[bytes]]:
     rare = rare_models()
     found[".tflite"] += rare * max(len(found[".tflite"]) // len(rare), 1)  # as often as all the others
     found[".h"] = [form(model).encode() for form in FORMS.values() for model in rare[:2]]
+    networks = [*(network() for network in NETWORKS), *(quantized(residual(), **each) for each in QUANTIZERS.values())]
+    found[".onnx"] += [network.SerializeToString() for network in networks]
     for model in (ROOT / "examples").glob("digits.*"):
         kernlet.compile(model, optimize="ram").save(folder / "seed.kimg")
         found[".kimg"].append((folder / "seed.kimg").read_bytes())
@@ -76,6 +80,11 @@ def mutate(data: bytes, random: Random) -> bytes:
         else:
             changed[at + random.randrange(4)] = random.randrange(256)
     return bytes(changed)
+
+
+def mutate_onnx(data: bytes, random: Random) -> bytes:
+    """A changed byte mostly breaks the protobuf, so most changes are made to the parsed model."""
+    return bytes((mutate if random.random() < 0.25 else mutate_model)(data, random))
 
 
 def mutate_image(data: bytes, random: Random) -> bytes:
@@ -130,7 +139,7 @@ def fuzz(cases: range, folder: Path) -> list[str]:
     for case in cases:
         random = Random(case)
         path = folder / f"case{SUFFIXES[case % len(SUFFIXES)]}"
-        mutation = {".kimg": mutate_image, ".h": mutate_text}.get(path.suffix, mutate)
+        mutation = {".kimg": mutate_image, ".h": mutate_text, ".onnx": mutate_onnx}.get(path.suffix, mutate)
         path.write_bytes(mutation(random.choice(valid[path.suffix]), random))
         memory_before, problem = peak_bytes(), None
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)

@@ -18,7 +18,7 @@ from kernlet.ops.composite import fold
 from kernlet.ops.movement.transpose import permuted
 
 _MOST_MADE_NODES = 10 * limits.OPERATORS  # with those that are folded, or that prove to be unused
-_MOST_CONSTANT_BYTES = 4 * limits.PAYLOAD_BYTES  # weights are copied a few times on their way to a kernel's layout
+_MOST_CONSTANT_BYTES = 2 * limits.PAYLOAD_BYTES  # weights are copied a few times on their way to a kernel's layout
 _REARRANGING = ("RESHAPE", "TRANSPOSE", "STRIDED_SLICE", "REVERSE_V2")
 
 
@@ -60,6 +60,7 @@ class Builder:
         self.producers: dict[Tensor, Node] = {}
         self.normal_shares: dict[Tensor, Tensor] = {}  # for each value of the normal distribution, its argument
         self.last_frames: dict[Tensor, Tensor] = {}  # for the sequence of a recurrent layer, its final state
+        self._unmerged: dict[Value, Value] = {}  # for a view that moved elements, the value that it is a view of
         self._compose = Composer(self.add)
         self._rearranged: dict[tuple[Tensor, Shape, Order], Tensor] = {}
 
@@ -160,6 +161,7 @@ class Builder:
         require(min(shape, default=0) >= 0 and math.prod(shape) == value.size, f"{value} cannot become {list(shape)}")
         if not value.size:
             return Value.of(self.reshape(value.tensor, shape))
+        value = self.unmerged(value)
         groups = sorted(_matching_axes(value.shape, shape), key=lambda pair: min(map(value.order.index, pair[0])))
         needed = [axis for old, _ in groups for axis in old]
         units = [axis for axis in range(value.rank) if axis not in needed]
@@ -167,7 +169,14 @@ class Builder:
         order = [axis for _, new in groups for axis in new]
         for axis in (axis for axis, size in enumerate(shape) if size == 1):
             order.insert(order.index(axis - 1) + 1 if axis else 0, axis)
-        return Value(tensor, shape, tuple(order))
+        result = Value(tensor, shape, tuple(order))
+        if tensor is not value.tensor:
+            self._unmerged[result] = value
+        return result
+
+    def unmerged(self, value: Value) -> Value:
+        """The value before a view merged its axes at a cost, or else the value itself."""
+        return self._unmerged.get(value, value)
 
     def lift(self, value: Value, rank: int) -> Value:
         """With leading axes of size 1, as broadcasting adds them."""

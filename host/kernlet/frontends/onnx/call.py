@@ -109,19 +109,24 @@ _Translator = TypeVar("_Translator", bound=Translator)
 
 TRANSLATORS: dict[str, Translator] = {}
 CODED_OPERANDS: dict[str, tuple[int, ...] | None] = {}
+TAKE_CODINGS: set[str] = set()
 
 
-def translates(*names: str, coded: tuple[int, ...] | None = ()) -> Callable[[_Translator], _Translator]:
+def translates(
+    *names: str, coded: tuple[int, ...] | None = (), takes_codings: bool = False
+) -> Callable[[_Translator], _Translator]:
     """An operator outside the standard has its domain before its name.
 
     `coded` lists the operands whose elements the operator only picks from, or is None for all. It then gives the same
-    for quantised integers as for the real numbers that they stand for, and is translated for those.
+    for quantised integers as for the real numbers that they stand for, and is translated for those. With
+    `takes_codings`, the translator gets its operands as they are. Any other gets plain numbers.
     """
 
     def register(translator: _Translator) -> _Translator:
         assert TRANSLATORS.keys().isdisjoint(names), f"{names} is translated twice"
         TRANSLATORS.update(dict.fromkeys(names, translator))
         CODED_OPERANDS.update(dict.fromkeys(names, coded))
+        TAKE_CODINGS.update(names if takes_codings else ())
         return translator
 
     return register

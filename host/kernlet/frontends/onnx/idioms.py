@@ -7,7 +7,7 @@ import numpy as np
 
 from kernlet.frontends.onnx.builder import Builder
 from kernlet.frontends.onnx.values import Value
-from kernlet.ir.graph import Node, Tensor
+from kernlet.ir.graph import Tensor
 from kernlet.ops.base import require
 from kernlet.ops.composite import TRUTH
 
@@ -26,22 +26,21 @@ class _Line(NamedTuple):
         return self.root is root and bool(np.allclose((self.scale, self.offset), (scale, offset), 1e-6, 1e-7))
 
 
-def _line(build: Builder, tensor: Tensor) -> _Line:
-    """Goes back through arithmetic with single constants."""
-    line = _Line(tensor)
-    for _ in range(_LONGEST_CHAIN):
-        node = build.producers.get(line.root)
+def _lines(build: Builder, tensor: Tensor) -> list[_Line]:
+    """The tensor in terms of itself, and of each earlier one that only arithmetic with single constants follows."""
+    lines = [_Line(tensor)]
+    while len(lines) <= _LONGEST_CHAIN:
+        line, node = lines[-1], build.producers.get(lines[-1].root)
         if node is None or node.op not in ("ADD", "SUB", "MUL", "DIV"):
             break
-        source, other = (
-            node.inputs[::-1] if node.op in ("ADD", "MUL") and node.input().data is not None else node.inputs
-        )
+        is_swapped = node.op in ("ADD", "MUL") and node.input().data is not None
+        source, other = node.inputs[::-1] if is_swapped else node.inputs
         if other.data is None or other.size != 1 or not (number := float(other.data.item())):
             break
         scale = {"MUL": number, "DIV": 1 / number}.get(node.op, 1.0)
         offset = {"ADD": number, "SUB": -number}.get(node.op, 0.0)
-        line = _Line(source, line.scale * scale, line.scale * offset + line.offset)
-    return line
+        lines.append(_Line(source, line.scale * scale, line.scale * offset + line.offset))
+    return lines
 
 
 def error_function(build: Builder, value: Value) -> Value:
@@ -61,28 +60,26 @@ def simplified_product(build: Builder, left: Value, right: Value) -> Value | Non
     if left.dtype != np.float32 or right.dtype != np.float32:
         return None
     for value, other in ((left, right), (right, left)):
-        if value.is_constant or other.rank > value.rank:
-            continue
-        line = _line(build, value.tensor)
-        if other.is_constant and other.size == 1:
-            if math.isclose(line.scale * other.data.item(), 1, rel_tol=1e-7) and not line.offset:
-                return value.holding(line.root)
-        elif other.shape == value.shape and other.is_in(value.order) and not line.offset:
-            gate = _line(build, other.tensor)
-            if (op := _activation(build, line.root, gate)) and not gate.offset:
-                result, scale = build(op, line.root), line.scale * gate.scale
-                return value.holding(result if scale == 1 else build("MUL", result, np.float32(scale)))
+        multiples = [line for line in _lines(build, value.tensor) if not line.offset]
+        if other.is_constant and other.size == 1 and other.rank <= value.rank:
+            # A GELU may be halved last, when it has been found already and doubled.
+            if undone := [line.root for line in multiples if line.scale * other.data.item() == 1]:
+                return value.holding(undone[0])
+        elif other.shape == value.shape and other.is_in(value.order):
+            gate = _lines(build, other.tensor)[-1]
+            for line in multiples:
+                if not gate.offset and (op := _activation(build, line.root, gate.root)):
+                    result, scale = build(op, line.root), line.scale * gate.scale
+                    return value.holding(result if scale == 1 else build("MUL", result, np.float32(scale)))
     return None
 
 
-def _activation(build: Builder, source: Tensor, gate: _Line) -> str | None:
-    """The activation that is the source times the gate's root."""
-    if argument := build.normal_shares.get(gate.root):
-        return "GELU" if _is_line_of(build, argument, source, 1, 0) else None
-    node: Node | None = build.producers.get(gate.root)
-    is_hard_sigmoid = node and node.op == "RELU_0_TO_1" and _is_line_of(build, node.input(), source, 1 / 6, 1 / 2)
-    return "HARD_SWISH" if is_hard_sigmoid else None
-
-
-def _is_line_of(build: Builder, tensor: Tensor, source: Tensor, scale: float, offset: float) -> bool:
-    return _line(build, tensor).matches(source, scale, offset)
+def _activation(build: Builder, source: Tensor, gate: Tensor) -> str | None:
+    """The activation that is the source times the gate."""
+    if argument := build.normal_shares.get(gate):
+        op, scale, offset = "GELU", 1.0, 0.0
+    elif (node := build.producers.get(gate)) and node.op == "RELU_0_TO_1":
+        op, argument, scale, offset = "HARD_SWISH", node.input(), 1 / 6, 1 / 2
+    else:
+        return None
+    return op if any(line.matches(source, scale, offset) for line in _lines(build, argument)) else None

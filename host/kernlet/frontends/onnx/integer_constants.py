@@ -7,7 +7,7 @@ import numpy as np
 
 from kernlet.frontends.onnx.builder import Grid
 from kernlet.ir.graph import Node, Quantization, Tensor
-from kernlet.ops.common.fixed_point import cast
+from kernlet.ops.common.fixed_point import cast, dequantize, quantize
 from kernlet.ops.common.weighted import channel_axis, filter_of
 
 
@@ -55,15 +55,19 @@ def quantized_bias(bias: Tensor, source: Tensor, weights: Tensor) -> Tensor | No
     return Tensor.constant(bias.name, cast(quanta, dtype), Quantization.of(scales))
 
 
-def quantized_constant(constant: Tensor, grid: Grid | None, dtype: np.dtype[Any]) -> Tensor | None:
-    """An operand of arithmetic. It keeps the file's integers if they are of this type, or else spans their range."""
+def quantized_constant(constant: Tensor, grid: Grid | None, dtype: np.dtype[Any], tolerance: float) -> Tensor | None:
+    """An operand of arithmetic: the file's integers if they are of this type, or else any that are near enough."""
     if grid and (stored := _from_grid(constant, grid)) and stored.dtype == dtype:
         return stored
     low, high = float(constant.value.min(initial=0)), float(constant.value.max(initial=0))
     limits = np.iinfo(dtype)
-    scale = np.float32((high - low) / (limits.max - limits.min) or 1)
+    scale = float(np.float32((high - low) / (limits.max - limits.min) or 1))
     if not 0 < scale < np.inf:
         return None
-    zero_point = int(np.clip(round(limits.min - low / float(scale)), limits.min, limits.max))
-    stored_values = cast(np.asarray(np.rint(constant.value / np.float64(scale)) + zero_point), dtype)
-    return Tensor.constant(constant.name, stored_values, Quantization.of(scale, zero_point))
+    zero_point = np.clip(round(limits.min - low / scale), limits.min, limits.max)
+    stored = rounded(constant, Tensor("like", dtype, (), Quantization.of(scale, zero_point)))
+    return stored if (np.abs(dequantize(stored.value, stored) - constant.value) <= tolerance).all() else None
+
+
+def rounded(constant: Tensor, like: Tensor) -> Tensor:
+    return Tensor.constant(constant.name, quantize(constant.value, like), like.quantization)

@@ -3,27 +3,35 @@
 A layer that has no integer form stays as it is. If it is a function of one 8-bit tensor, a pass makes it a table.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from kernlet.frontends.onnx.builder import Grid
-from kernlet.frontends.onnx.integer_constants import quantized_bias, quantized_constant, quantized_filter
+from kernlet.frontends.onnx.integer_constants import quantized_bias, quantized_constant, quantized_filter, rounded
 from kernlet.ir.graph import Graph, Node, Quantization, Tensor
 from kernlet.ops.base import Refusal, Trait, has_trait, integers
-from kernlet.ops.common.fixed_point import ACTIVATION, quantize
+from kernlet.ops.common.fixed_point import dequantize, quantize
 from kernlet.ops.common.weighted import bias_position, bias_tensor, channels_of, filter_of, input_of, input_position
+from kernlet.ops.common.window import WINDOW_OPTIONS
 from kernlet.ops.elementwise.rectifiers import CLAMPS
 from kernlet.ops.inference import infer_node
+from kernlet.ops.pool.pooling import pool_window
 
 # Each output element is an element of a float operand, or a constant. So it can be done before the dequantisation.
-_PICKING = ("GATHER", "GATHER_ND", "RESIZE_NEAREST_NEIGHBOR", "MAX_POOL_2D", "REDUCE_MAX", "REDUCE_MIN")
+_PICKING = (
+    *("GATHER", "GATHER_ND", "DYNAMIC_UPDATE_SLICE", "RESIZE_NEAREST_NEIGHBOR"),
+    *("MAX_POOL_2D", "REDUCE_MAX", "REDUCE_MIN"),
+)
+_CHOOSING = ("MAXIMUM", "MINIMUM", "CONCATENATION", "SELECT_V2")  # these rescale each operand by itself
 _RESCALING = (
-    *("ADD", "SUB", "MUL", "SQUARED_DIFFERENCE", "MAXIMUM", "MINIMUM", "PRELU", "CONCATENATION", "SELECT_V2"),
+    *(*_CHOOSING, "ADD", "SUB", "MUL", "SQUARED_DIFFERENCE", "PRELU"),
     *("AVERAGE_POOL_2D", "MEAN", "SUM", "RESIZE_BILINEAR", "SOFTMAX", "LOG_SOFTMAX"),
     *(*CLAMPS, "LEAKY_RELU", "LOGISTIC", "TANH", "HARD_SWISH", "GELU", "ELU"),
 )
-_FUSED_ACTIVATIONS = ("RELU", "RELU6", "RELU_N1_TO_1")
+_MOST_AVERAGED_TAPS = 25  # each costs a byte of flash for each channel
 _LONGEST_PATH = 16  # of the nodes between a layer and its QUANTIZE
 
 
@@ -91,41 +99,30 @@ class _Joiner:
 
     def _pick_integers(self, node: Node) -> bool:
         """Moves a DEQUANTIZE past a node that only picks elements."""
-        sources = [self._exact.get(tensor) for tensor in _floats(node) if tensor.data is None]
-        like = sources[0] if sources and _is_picking(node) else None
-        if like is None or not all(source and _is_alike(source, like) for source in sources):
+        parts = {tensor: self._exact.get(tensor) for tensor in _floats(node) if tensor.data is None}
+        like = next(iter(parts.values()), None) if _is_picking(node) else None
+        if like is None or not all(part and _is_alike(part, like) for part in parts.values()):
             return False
-        constants = {tensor: _rounded(tensor, like) for tensor in _floats(node) if tensor.data is not None}
-        # The padding of a maximum is -inf, for which the least integer does as well.
-        readers = [user.op for tensor in node.outputs for user in self._final_readers(tensor)]
-        pads_maximum = node.op == "PADV2" and set(readers) <= {"MAX_POOL_2D", "MAXIMUM"}
-        for tensor, stored in constants.items():
-            real = (stored.value.astype(np.int64) - like.zero_point) * np.float32(like.scale)
-            is_exact = np.isclose(real, tensor.value, rtol=1e-6, atol=0) | (pads_maximum & np.isneginf(tensor.value))
-            if not is_exact.all() or (pads_maximum and not readers):
+        for constant in (tensor for tensor in _floats(node) if tensor.data is not None):
+            parts[constant] = stored = rounded(constant, like)
+            is_exact = np.allclose(dequantize(stored.value, stored), constant.value, rtol=1e-6, atol=0)
+            if not (is_exact or self._pads_maximum(node)):
                 return False
-        results = self._emit(
-            node, [each and (constants.get(each) or self._exact.get(each, each)) for each in node.operands], like
-        )
+        results = self._emit_all(node, [each and parts.get(each, each) for each in node.operands], like)
         for result, output in zip(results, node.outputs, strict=False):
             self._exact[output] = result
             self._nodes.append(Node("DEQUANTIZE", [result], [output]))
         return bool(results)
 
-    def _final_readers(self, tensor: Tensor) -> list[Node]:
-        users = self._consumers[tensor]
-        passing = [user for user in users if user.op in ("RESHAPE", "STRIDED_SLICE")]
-        return [
-            *(user for user in users if user not in passing),
-            *(n for user in passing for n in self._consumers[user.output]),
-        ]
+    def _pads_maximum(self, node: Node) -> bool:
+        """Whether it pads a max pool's input with -inf, for which the least integer does as well."""
+        is_lowest = node.op == "PADV2" and node.input(2).data is not None and node.input(2).value == -np.inf
+        return bool(is_lowest) and {user.op for user in self._consumers[node.output]} == {"MAX_POOL_2D"}
 
-    def _emit(self, node: Node, operands: list[Tensor | None], like: Tensor, activation: str = "NONE") -> list[Tensor]:
+    def _emit_all(self, node: Node, operands: Sequence[Tensor | None], like: Tensor) -> list[Tensor]:
         """A twin of the node for integers. It gives nothing if the operator cannot take them."""
         outputs = [Tensor(each.name, like.dtype, each.shape, like.quantization) for each in node.outputs]
-        twin = Node(node.op, operands, outputs, dict(node.options))
-        if activation != "NONE":
-            twin.options[ACTIVATION.name] = activation
+        twin = Node(node.op, list(operands), outputs, dict(node.options))
         try:
             infer_node(twin)
         except Refusal:
@@ -133,109 +130,113 @@ class _Joiner:
         self._nodes.append(twin)
         return outputs
 
+    def _emit(self, node: Node, operands: Sequence[Tensor | None], like: Tensor) -> Tensor | None:
+        return next(iter(self._emit_all(node, operands, like)), None)
+
+    def _requantized(self, tensor: Tensor, like: Tensor) -> Tensor | None:
+        return tensor if _is_alike(tensor, like) else self._emit(Node("QUANTIZE", [], [tensor]), [tensor], like)
+
     def _quantized(self, tensor: Tensor, like: Tensor, path: int = 0) -> Tensor | None:
         """The tensor rounded to the integers of `like`, if that can be computed without floats."""
         if exact := self._exact.get(tensor):
-            if _is_alike(exact, like):
-                return exact
-            return next(iter(self._emit(Node("QUANTIZE", [], [tensor]), [exact], like)), None)
+            return self._requantized(exact, like)
         node = self._producers.get(tensor)
         if node is None or len(node.outputs) > 1 or tensor.dtype.kind != "f" or path > _LONGEST_PATH:
             return None
-        result = self._layer(node, like) or self._past_activation(node, like, path)
-        # Rounding commutes with picking, so it is done earlier, where a layer may take it over.
-        computed = [each for each in _floats(node) if each.data is None]
-        if result is None and _is_picking(node) and all(len(self._consumers[each]) == 1 for each in computed):
-            parts = {
-                each: self._quantized(each, like, path + 1) if each in computed else _rounded(each, like)
-                for each in _floats(node)
-            }
-            if all(parts.values()):
-                result = next(
-                    iter(self._emit(node, [each and parts.get(each, each) for each in node.operands], like)), None
-                )
-        return result
+        return self._layer(node, like) or self._past_clamp(node, like, path) or self._past_picking(node, like, path)
 
-    def _past_activation(self, node: Node, like: Tensor, path: int) -> Tensor | None:
-        """A clamp commutes with rounding too. It is fused into its layer, or is already done by saturation."""
+    def _past_picking(self, node: Node, like: Tensor, path: int) -> Tensor | None:
+        """Rounding commutes with picking, so it is done earlier, where a layer may take it over."""
+        floats = _floats(node)
+        if not _is_picking(node) or any(each.data is None and len(self._consumers[each]) > 1 for each in floats):
+            return None
+        parts = {x: self._quantized(x, like, path + 1) if x.data is None else rounded(x, like) for x in floats}
+        if not all(parts.values()):
+            return None
+        return self._emit(node, [each and parts.get(each, each) for each in node.operands], like)
+
+    def _past_clamp(self, node: Node, like: Tensor, path: int) -> Tensor | None:
+        """So it does with a clamp, which saturation may then do for nothing. Otherwise a pass fuses it."""
         if node.op in CLAMPS:
-            low, high = CLAMPS[node.op]
-        elif node.op in ("MAXIMUM", "MINIMUM") and node.input(1).data is not None and node.input(1).size == 1:
+            bounds = CLAMPS[node.op]
+        elif node.op in ("MAXIMUM", "MINIMUM") and node.input(1).data is not None and not node.input(1).rank:
             bound = node.input(1).value.item()
-            low, high = (bound, np.inf) if node.op == "MAXIMUM" else (-np.inf, bound)
+            bounds = (bound, np.inf) if node.op == "MAXIMUM" else (-np.inf, bound)
         else:
             return None
-        limits, before = np.iinfo(like.dtype), self._producers.get(node.input())
-        if node.input().shape != node.output.shape:
-            return None
-        if (int(quantize(low, like)), int(quantize(high, like))) == (limits.min, limits.max):
-            return self._quantized(node.input(), like, path + 1)
-        is_fusable = node.op in _FUSED_ACTIVATIONS and before and has_trait(before, Trait.FUSES_ACTIVATION)
-        if before and is_fusable and (fused := self._layer(before, like, node.op)):
-            return fused
-        if (source := self._quantized(node.input(), like, path + 1)) is None:
-            return None
-        bounds = [_rounded(bound, like) for bound in node.inputs[1:]]
-        return next(iter(self._emit(node, [source, *bounds], like)), None)
+        source, limits = self._quantized(node.input(), like, path + 1), np.iinfo(like.dtype)
+        if source is None or quantize(bounds, like).tolist() == [limits.min, limits.max]:
+            return source
+        return self._emit(node, [source, *(rounded(bound, like) for bound in node.inputs[1:])], like)
 
-    def _layer(self, node: Node, like: Tensor, activation: str = "NONE") -> Tensor | None:
+    def _layer(self, node: Node, like: Tensor) -> Tensor | None:
         if has_trait(node, Trait.WEIGHTED):
-            operands = self._weighted_operands(node, bias_tensor(node))
-        elif node.op == "ADD" and (biased := self._with_bias(node)):
-            node, operands = biased
-        elif node.op in _RESCALING:
-            operands = self._rescaled_operands(node, like)
-        else:
-            return None
-        return next(iter(self._emit(node, operands, like, activation)), None) if operands else None
+            return self._weighted(node, bias_tensor(node), like)
+        if node.op == "ADD" and (biased := self._with_bias(node, like)):
+            return biased
+        if node.op == "AVERAGE_POOL_2D" and (averaged := self._rescaling_pool(node, like)):
+            return averaged
+        return self._rescaled(node, like) if node.op in _RESCALING else None
 
-    def _with_bias(self, addition: Node) -> tuple[Node, list[Tensor | None]] | None:
+    def _with_bias(self, addition: Node, like: Tensor) -> Tensor | None:
         """The layer before the addition, with the addend as its bias."""
         source, addend = sorted(addition.inputs, key=lambda tensor: tensor.data is not None)
         layer = self._producers.get(source)
         if not (layer and has_trait(layer, Trait.WEIGHTED | Trait.FUSES_ACTIVATION)) or bias_tensor(layer):
             return None
-        fits = addend.data is not None and addend.shape == (channels_of(layer),)
-        return (layer, self._weighted_operands(layer, addend)) if fits else None
+        is_bias = addend.data is not None and addend.shape == (channels_of(layer),)
+        return self._weighted(replace(layer, outputs=addition.outputs), addend, like) if is_bias else None
 
-    def _weighted_operands(self, node: Node, bias: Tensor | None) -> list[Tensor | None]:
+    def _weighted(self, node: Node, bias: Tensor | None, like: Tensor) -> Tensor | None:
         source = self._exact.get(input_of(node))
         weights = self._exact.get(filter_of(node)) or quantized_filter(node, self._grids)
+        if source and source.dtype == np.int16 and source.zero_point:
+            # A 16-bit layer needs an input with the zero point 0, which costs it one bit at most.
+            reach = np.iinfo(np.int16).max
+            centered = Quantization.of(source.scale * (reach + 1 + abs(source.zero_point)) / reach)
+            source = self._requantized(source, source.derive(quantization=centered))
         if source is None or weights is None or (bias and bias.data is None):
-            return []
-        if source.dtype == np.int16 and source.zero_point:
-            source = self._centered(source)
-        operands = list(node.operands[: bias_position(node)])
+            return None
+        operands = node.operands[: bias_position(node)]
         operands[input_position(node)], operands[1] = source, weights
         if bias is None:
-            return operands
-        return [*operands, stored] if (stored := quantized_bias(bias, source, weights)) else []
+            return self._emit(node, operands, like)
+        stored = quantized_bias(bias, source, weights)
+        return self._emit(node, [*operands, stored], like) if stored else None
 
-    def _centered(self, source: Tensor) -> Tensor:
-        """A 16-bit layer needs an input with the zero point 0, which costs it one bit at most."""
-        reach = np.iinfo(np.int16).max
-        like = source.derive(quantization=Quantization.of(source.scale * (reach + 1 + abs(source.zero_point)) / reach))
-        return next(iter(self._emit(Node("QUANTIZE", [], [source]), [source], like)), source)
+    def _rescaling_pool(self, node: Node, like: Tensor) -> Tensor | None:
+        """The tuned pools keep their scale. With another one, a small average is faster as a depthwise layer."""
+        source, window = self._exact.get(node.input()), pool_window(node)
+        taps = (window.rows.taps, window.columns.taps)
+        if not source or source.dtype != np.int8 or _is_alike(source, like):
+            return None
+        if window.is_padded or math.prod(taps) > _MOST_AVERAGED_TAPS:
+            return None
+        ones = np.ones((1, *taps, source.shape[3]), np.int8)
+        weights = Tensor.constant(f"{node.output.name}/average", ones, Quantization.of(1 / math.prod(taps)))
+        options = {option.name: option.of(node) for option in WINDOW_OPTIONS} | {"depth_multiplier": 1}
+        return self._emit(Node("DEPTHWISE_CONV_2D", [], node.outputs, options), [source, weights], like)
 
-    def _rescaled_operands(self, node: Node, like: Tensor) -> list[Tensor | None]:
-        operands: list[Tensor | None] = []
-        for tensor in node.inputs:
-            if tensor.dtype.kind != "f":
-                operands.append(tensor)
-            elif tensor.data is not None and node.op in ("MAXIMUM", "MINIMUM", "CONCATENATION", "SELECT_V2"):
-                operands.append(_rounded(tensor, like))
-            elif tensor.data is not None:
-                operands.append(quantized_constant(tensor, self._grids.get(tensor), like.dtype))
+    def _rescaled(self, node: Node, like: Tensor) -> Tensor | None:
+        parts = {x: self._exact.get(x) or self._pooled(x, node) for x in _floats(node) if x.data is None}
+        sources = list(filter(None, parts.values()))
+        if not parts or len(sources) < len(parts):
+            return None
+        for constant in (tensor for tensor in _floats(node) if tensor.data is not None):
+            if node.op in _CHOOSING:
+                parts[constant] = rounded(constant, like)
             else:
-                operands.append(self._exact.get(tensor) or self._pooled(tensor))
-        return operands if all(operands) else []
+                # A constant that the file leaves in float is quantised only if that moves no result by a step.
+                source, limits = sources[0], np.iinfo(sources[0].dtype)
+                reach = source.scale * max(limits.max - source.zero_point, source.zero_point - limits.min)
+                gain = 1 if node.op in ("ADD", "SUB") else reach if node.op in ("MUL", "PRELU") else math.inf
+                parts[constant] = quantized_constant(constant, self._grids.get(constant), like.dtype, like.scale / gain)
+        return self._emit(node, [parts.get(each, each) for each in node.inputs], like) if all(parts.values()) else None
 
-    def _pooled(self, tensor: Tensor) -> Tensor | None:
-        """An average on its input's scale. It is for a pool whose edges are corrected by a MUL."""
+    def _pooled(self, tensor: Tensor, user: Node) -> Tensor | None:
+        """An average on its input's scale, if it is that of a pool whose edges a MUL corrects."""
         node = self._producers.get(tensor)
-        source = self._exact.get(node.input()) if node and node.op == "AVERAGE_POOL_2D" else None
-        return self._layer(node, source) if node and source else None
-
-
-def _rounded(constant: Tensor, like: Tensor) -> Tensor:
-    return Tensor.constant(constant.name, quantize(constant.value, like), like.quantization)
+        if not node or (node.op, user.op) != ("AVERAGE_POOL_2D", "MUL") or user.input(1).data is None:
+            return None
+        source = self._exact.get(node.input())
+        return self._layer(node, source) if source else None

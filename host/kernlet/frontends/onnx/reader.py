@@ -13,16 +13,9 @@ from kernlet.frontends.onnx.builder import Builder, Ledger
 from kernlet.frontends.onnx.coding import labelled
 from kernlet.frontends.onnx.file import dtype_of, parse_model, shown, type_name
 from kernlet.frontends.onnx.integer_layers import make_integer_layers
+from kernlet.frontends.onnx.ordering import names_used, needed_nodes
 from kernlet.frontends.onnx.pruning import prune
-from kernlet.frontends.onnx.translation import (
-    Scope,
-    Spoiled,
-    Translation,
-    names_used,
-    needed_nodes,
-    operator_name,
-    opsets_of,
-)
+from kernlet.frontends.onnx.translation import Scope, Spoiled, Translation, operator_name, opsets_of
 from kernlet.frontends.onnx.values import Value
 from kernlet.ir.graph import Graph, Shape, Tensor, describe
 from kernlet.ops.base import Refusal, require
@@ -101,6 +94,9 @@ class _Reader:
         prune(graph)
         make_integer_layers(graph, self._build.ledger.grids)
         prune(graph)
+        for tensor in (tensor for node in graph.nodes for tensor in node.outputs):
+            if tensor.name in graph.output_names and tensor not in graph.outputs:
+                tensor.name += "/inner"  # so that the name finds the output alone
         if (count := sum(len(part.nodes) for part in graph.walk())) > limits.OPERATORS:
             raise ModelError(f"it needs {count:,} nodes, past the limit of {limits.OPERATORS:,}")
         return graph

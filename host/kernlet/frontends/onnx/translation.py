@@ -1,7 +1,7 @@
 """Goes through the nodes of an ONNX graph, and of the branches and functions inside it."""
 
 from collections import ChainMap
-from collections.abc import Collection, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Collection, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,15 +9,15 @@ from kernlet import limits
 from kernlet.errors import ModelError
 from kernlet.frontends.onnx import operators as operators  # registers the translators
 from kernlet.frontends.onnx.builder import Builder
-from kernlet.frontends.onnx.call import CODED_OPERANDS, TRANSLATORS, Call, translate
+from kernlet.frontends.onnx.call import CODED_OPERANDS, TAKE_CODINGS, TRANSLATORS, Call, translate
 from kernlet.frontends.onnx.coding import dequantize, plain, quantize
 from kernlet.frontends.onnx.file import is_4bit, onnx_package, read_array, shown
+from kernlet.frontends.onnx.ordering import needed_nodes
 from kernlet.frontends.onnx.values import Value
 from kernlet.ops.base import Refusal, require
 
 OPSETS = range(7, 30)  # of the standard domain; a later one may have changed what an operator means
 
-_KNOW_CODINGS = ("DequantizeLinear", "Identity", "QLinear", "QGemm", "Shape", "Size")
 _DYNAMIC = "kernlet needs fixed scales: use `kernlet quantize` on the float model, or onnxruntime's quantize_static"
 _FUSED = "export the model again without onnxruntime's optimisations"
 _ADVICE = {
@@ -43,7 +43,7 @@ class Scope:
 
     def find(self, name: str) -> Value:
         if name not in self.values:
-            raise ModelError(f'it uses "{shown(name)}" before any node gives it')
+            raise ModelError(f'it uses "{shown(name)}", which no node gives')
         if isinstance(value := self.values[name], Refusal):
             raise Refusal(str(value))
         if value is None:
@@ -61,24 +61,6 @@ def _domain(entry: Any) -> str:
 
 def operator_name(node: Any) -> str:
     return ".".join(filter(None, (_domain(node), shown(node.op_type))))
-
-
-def names_used(node: Any) -> Iterator[str]:
-    """Its operands, and all that its subgraphs may take from outside."""
-    yield from filter(None, node.input)
-    for graph in (attribute.g for attribute in node.attribute if attribute.HasField("g")):
-        yield from (name for inner in graph.node for name in names_used(inner))
-        yield from (output.name for output in graph.output)
-
-
-def needed_nodes(nodes: Sequence[Any], results: Collection[str]) -> tuple[list[tuple[int, Any]], set[str]]:
-    """The numbered nodes that the results depend on, and the names of all the values that are used."""
-    used, kept = set(results), []
-    for index, node in reversed(list(enumerate(nodes))):
-        if used.intersection(node.output):
-            kept.append((index, node))
-            used.update(names_used(node))
-    return kept[::-1], used
 
 
 class Translation:
@@ -122,7 +104,7 @@ class Translation:
 
     def _translate(self, call: Call) -> list[Value | None]:
         build = self._build
-        if call.op.rpartition(".")[2].startswith(_KNOW_CODINGS):
+        if call.op in TAKE_CODINGS:
             return translate(build, call)
         positions = CODED_OPERANDS[call.op]
         picked = {at: value for at, value in enumerate(call.operands) if value and at in (positions or [at])}
@@ -184,10 +166,10 @@ class Translation:
             bare.attribute.add().CopyFrom(attribute)
             bare.attribute[-1].name = name
         types = [
-            onnx.helper.make_tensor_type_proto(onnx.helper.np_dtype_to_tensor_dtype(each.dtype), each.shape)
-            if (each := operand and plain(self._build, operand))
+            onnx.helper.make_tensor_type_proto(onnx.helper.np_dtype_to_tensor_dtype(each.declared_type), each.shape)
+            if each
             else onnx.TypeProto()
-            for operand in call.operands
+            for each in call.operands
         ]
         try:
             stored = schema.get_context_dependent_function_with_opset_version(
@@ -211,12 +193,14 @@ def _schema(op: str, opset: int) -> Any:
         return None
     latest = definitions.onnx_opset_version()
     require(opset <= latest, f"operator set {opset} is newer than the onnx package, which has {latest}: upgrade that")
-    require(opset >= OPSETS[0], f"operator set {opset} is too old: convert the model with onnx.version_converter")
-    if not definitions.has(op, opset):  # onnxruntime has had a few since before the standard did
+    if not definitions.has(op, opset := max(opset, 0)):  # onnxruntime has had a few since before the standard did
         require(op == "LayerNormalization", f"operator set {opset} does not have this operator")
         return definitions.get_schema(op)
     schema = definitions.get_schema(op, opset)
-    require(schema.since_version in range(OPSETS.stop), f"kernlet knows it only up to operator set {OPSETS[-1]}")
+    if opset < OPSETS[0]:  # broadcasting was different then
+        is_unchanged = schema.since_version == definitions.get_schema(op, OPSETS[0]).since_version
+        require(is_unchanged, f"operator set {opset} is too old: convert the model with onnx.version_converter")
+    require(schema.since_version <= OPSETS[-1], f"kernlet knows it only up to operator set {OPSETS[-1]}")
     return schema
 
 

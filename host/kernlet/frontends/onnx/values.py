@@ -67,6 +67,11 @@ class Value:
         return self.tensor.dtype
 
     @property
+    def declared_type(self) -> np.dtype[Any]:
+        """The type that the value has in ONNX."""
+        return self.coding.dtype if self.coding else self.dtype
+
+    @property
     def rank(self) -> int:
         return len(self.shape)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from kernlet.frontends.onnx.builder import Builder
 from kernlet.frontends.onnx.call import Call, translates
+from kernlet.frontends.onnx.coding import plain
 from kernlet.frontends.onnx.file import dtype_of
 from kernlet.frontends.onnx.idioms import simplified_product
 from kernlet.frontends.onnx.values import Value
@@ -103,6 +104,10 @@ def is_infinite(build: Builder, call: Call) -> Value:
     return build.elementwise("EQUAL", source, math.inf if positive else -math.inf if negative else math.nan, like=TRUTH)
 
 
-@translates("Cast", "CastLike")
+@translates("Cast", "CastLike", takes_codings=True)
 def cast(build: Builder, call: Call) -> Value:
-    return build.cast(call.input(), dtype_of(call.integer("to")) if call.op == "Cast" else call.input(1).dtype)
+    """PyTorch puts a cast that changes nothing between QuantizeLinear and DequantizeLinear."""
+    source, like = call.input(), None if call.op == "Cast" else call.input(1)
+    require(not (like and like.tensor.is_4bit), "kernlet has 4-bit values only as stored weights")
+    dtype = like.declared_type if like else dtype_of(call.integer("to"))
+    return source if source.declared_type == dtype else build.cast(plain(build, source), dtype)

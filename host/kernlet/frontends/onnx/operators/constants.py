@@ -37,13 +37,13 @@ def constant_of_shape(build: Builder, call: Call) -> Value:
     return Value.of(build("BROADCAST_TO", filler.reshape(()), call.required_list(0, "sizes")))
 
 
-@translates("Shape")
+@translates("Shape", takes_codings=True)
 def shape(build: Builder, call: Call) -> Value:
     sizes = call.input().shape
     return Value.constant(sizes[call.integer("start", 0) : call.integer("end", len(sizes))], np.int64)
 
 
-@translates("Size")
+@translates("Size", takes_codings=True)
 def size(build: Builder, call: Call) -> Value:
     return Value.constant(call.input().size, np.int64)
 
@@ -66,7 +66,7 @@ def eye(build: Builder, call: Call) -> Value:
     return Value.of(build.constant(np.eye(rows, columns, min(max(call.integer("k"), -rows), columns), dtype)))
 
 
-@translates("Identity")
+@translates("Identity", takes_codings=True)
 def identity(build: Builder, call: Call) -> Value:
     return call.input()
 

@@ -6,6 +6,7 @@ import re
 from kernlet.frontends.onnx.builder import Builder, broadcast_shape
 from kernlet.frontends.onnx.call import Call, translates
 from kernlet.frontends.onnx.operators.activations import affine
+from kernlet.frontends.onnx.operators.movement import expanded
 from kernlet.frontends.onnx.operators.reductions import reduced
 from kernlet.frontends.onnx.operators.shapes import without_axes
 from kernlet.frontends.onnx.values import Value
@@ -38,6 +39,9 @@ def product(build: Builder, left: Value, right: Value) -> Value:
     require(left.shape[-1] == right.shape[-2], f"it cannot multiply {left} by {right}")
     rank = max(left.rank, right.rank)
     left, right = build.lift(left, rank), build.lift(right, rank)
+    if not (left.size and right.size):
+        shape = (*broadcast_shape(left.shape[:-2], right.shape[:-2]), left.shape[-2], right.shape[-1])
+        return expanded(build, Value.constant(0, left.dtype), shape)
     if _is_one_constant(right):
         return _dense(build, left, right)
     if _is_one_constant(left):
@@ -61,18 +65,19 @@ def matmul(build: Builder, call: Call) -> Value:
 @translates("Gemm")
 def gemm(build: Builder, call: Call) -> Value:
     left, right, addend = call.input(0), call.input(1), call.optional(2)
-    require(left.rank == right.rank == 2, f"it multiplies matrices, not {left} and {right}")
-    left = _swapped(left) if call.integer("transA", 0) else left
+    require(left.rank and right.rank == 2, f"it cannot multiply {left} by {right}")
+    left = _swapped(left) if call.integer("transA", 0) and left.rank > 1 else left
     right = _swapped(right) if call.integer("transB", 0) else right
-    require(left.shape[1] == right.shape[0], f"it cannot multiply {left} by {right}")
-    alpha, beta, shape = call.real("alpha", 1), call.real("beta", 1), (left.shape[0], right.shape[1])
-    if addend is None or not beta:
-        return affine(build, product(build, left, right), alpha)
-    require(broadcast_shape(addend.shape, shape) == shape, f"it cannot add {addend} to a product of {list(shape)}")
-    addend = affine(build, addend, beta)
-    if alpha == 1 and right.is_constant and addend.is_constant and addend.shape in (shape[1:], (1, shape[1])):
-        return _dense(build, left, right, build.arrange(addend, shape=shape[1:]))
-    return build.elementwise("ADD", affine(build, product(build, left, right), alpha), addend)
+    require(left.shape[-1] == right.shape[0], f"it cannot multiply {left} by {right}")
+    alpha, beta, shape = call.real("alpha", 1), call.real("beta", 1), (*left.shape[:-1], right.shape[1])
+    addend = affine(build, addend, beta) if addend and beta else None
+    if addend:
+        require(broadcast_shape(addend.shape, shape) == shape, f"it cannot add {addend} to a product of {list(shape)}")
+        is_bias = addend.is_constant and addend.shape[-1:] == (addend.size,) == shape[-1:]
+        if alpha == 1 and right.is_constant and right.size and is_bias:
+            return _dense(build, left, right, build.arrange(addend, shape=shape[-1:]))
+    result = affine(build, build.view(product(build, build.lift(left, 2), right), shape), alpha)
+    return build.elementwise("ADD", result, addend) if addend else result
 
 
 @translates("Einsum")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from kernlet import limits
 from kernlet.frontends.onnx.builder import Builder
 from kernlet.frontends.onnx.call import Call, resolve_axes, translates
 from kernlet.frontends.onnx.operators.arithmetic import select
@@ -25,7 +26,7 @@ def _along_channels(build: Builder, call: Call, position: int, count: int | None
     return build.cast(build.view(parameter, (count, *[1] * (source.rank - 2))), source.dtype)
 
 
-def _scaled(build: Builder, value: Value, scale: Value | None, offset: Value | None = None) -> Value:
+def _scaled(build: Builder, value: Value, scale: Value | None = None, offset: Value | None = None) -> Value:
     shape = value.shape
     for op, operand, neutral in (("MUL", scale, 1), ("ADD", offset, 0)):
         if operand and not (operand.is_constant and (operand.data == neutral).all()):
@@ -67,24 +68,38 @@ def rms_normalization(build: Builder, call: Call) -> Value:
     return _scaled(build, result, call.input(1))
 
 
+def _in_groups(build: Builder, images: Value, groups: int, epsilon: float, *parameters: Value) -> Value:
+    """Standardises each group of channels. Any parameters are a scale and an offset for each group."""
+    grouped = build.view(images, (images.shape[0], groups, images.shape[1] // groups, *images.shape[2:]))
+    result = _standardized(build, grouped, range(2, grouped.rank), epsilon)[0]
+    along = [build.view(each, (groups, *[1] * (grouped.rank - 2))) for each in parameters]
+    return build.view(_scaled(build, result, *along), images.shape)
+
+
 @translates("InstanceNormalization")
 def instance_normalization(build: Builder, call: Call) -> Value:
     source, gamma, beta = call.input(), _along_channels(build, call, 1), _along_channels(build, call, 2)
+    # PyTorch writes a GroupNorm as this, between reshapes that merge a group's channels with the axes of space.
+    images, groups = build.unmerged(source), source.shape[1]
+    if (
+        2 <= images.rank < limits.RANK
+        and images.shape[0] == source.shape[0]
+        and groups
+        and not images.shape[1] % groups
+    ):
+        return build.view(_in_groups(build, images, groups, call.real("epsilon"), gamma, beta), source.shape)
     return _scaled(build, _standardized(build, source, range(2, source.rank), call.real("epsilon"))[0], gamma, beta)
 
 
 @translates("GroupNormalization")
 def group_normalization(build: Builder, call: Call) -> Value:
-    source, groups = call.input(), call.integer("num_groups")
+    source, groups, epsilon = call.input(), call.integer("num_groups"), call.real("epsilon")
     require(source.rank >= 2 and groups > 0, f"{source} cannot have {groups} groups")
-    grouped = build.view(source, (source.shape[0], groups, source.shape[1] // groups, *source.shape[2:]))
-    result = _standardized(build, grouped, range(2, grouped.rank), call.real("epsilon"))[0]
-    if call.opset < 21:  # which has a parameter for each group
-        gamma, beta = (_along_channels(build, call, position, groups) for position in (1, 2))
-        result = _scaled(build, result, *(build.view(each, (*each.shape, 1)) for each in (gamma, beta)))
-        return build.view(result, source.shape)
-    gamma, beta = (_along_channels(build, call, position) for position in (1, 2))
-    return _scaled(build, build.view(result, source.shape), gamma, beta)
+    if call.opset < 21:  # which has parameters for each group, and not for each channel
+        return _in_groups(build, source, groups, epsilon, *(_along_channels(build, call, at, groups) for at in (1, 2)))
+    return _scaled(
+        build, _in_groups(build, source, groups, epsilon), *(_along_channels(build, call, at) for at in (1, 2))
+    )
 
 
 @translates("MeanVarianceNormalization")

@@ -25,6 +25,8 @@ from kernlet.ir.graph import Array
 from kernlet.ops.base import require
 from kernlet.ops.common.window import WindowAxis
 
+_MOST_TAPS = 64  # each takes two steps
+
 
 def _windows(call: Call) -> tuple[list[WindowAxis], list[int]]:
     source = call.input()
@@ -47,6 +49,7 @@ def _pool(
 
 def _combine_taps(build: Builder, op: str, source: Value, axes: Sequence[WindowAxis], filler: Value | None) -> Value:
     """For windows that no kernel has: along each axis in turn, it combines a slice for each tap."""
+    require(max(axis.taps for axis in axes) <= _MOST_TAPS, f"its window is larger than the limit of {_MOST_TAPS}")
     result = padded(build, source, margins_of(axes), filler)
     for at, axis in enumerate(axes, 2):
         starts = range(0, axis.span, axis.dilation)
@@ -84,7 +87,10 @@ def _counts(axis: WindowAxis, start: int, stop: int) -> Array:
 def _means(build: Builder, source: Value, axes: Sequence[WindowAxis], divisors: Sequence[Array]) -> Value:
     """The sum of each window, divided along each axis by a number for each of its positions."""
     real_counts = [_counts(axis, 0, axis.input) for axis in axes]
-    if not _has_kernel(axes):
+    is_whole = all(axis.taps == axis.input == axis.span and axis.output == 1 and not axis.padding for axis in axes)
+    if is_whole:
+        result, counts = reduced(build, "MEAN", source, range(2, source.rank)), [axis.taps for axis in axes]
+    elif not _has_kernel(axes):
         result, counts = _combine_taps(build, "ADD", source, axes, None), [1] * len(axes)
     elif (padding := named_padding(axes)) and all(map(np.array_equal, real_counts, divisors)):
         return _pool(build, "AVERAGE_POOL_2D", source, axes, padding)
@@ -99,12 +105,16 @@ def _means(build: Builder, source: Value, axes: Sequence[WindowAxis], divisors: 
 @translates("AveragePool")
 def average_pool(build: Builder, call: Call) -> Value:
     """What `ceil_mode` adds past the file's own padding is never counted."""
+    require(call.input().dtype.kind == "f", f"it takes floats, not {call.input()}")
     (axes, ends), counts_padding = _windows(call), call.integer("count_include_pad", 0)
     divisors = [
         _counts(axis, -axis.padding, axis.input + end) if counts_padding else _counts(axis, 0, axis.input)
         for axis, end in zip(axes, ends, strict=True)
     ]
     require(all(each.all() for each in divisors), "a window holds nothing but padding")
+    # ONNX's own tests and onnxruntime give different results for this.
+    overhangs = any(axis.dilation > 1 and axis.trailing_padding > end for axis, end in zip(axes, ends, strict=True))
+    require(not (overhangs and counts_padding), "count_include_pad is ambiguous with both ceil_mode and dilations")
     return _means(build, call.input(), axes, divisors)
 
 

@@ -20,10 +20,6 @@ _MICROSOFT = "com.microsoft."
 _UNARY = ("Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool", "ReduceMean")
 
 
-def _integer_type(value: Value) -> np.dtype[Any]:
-    return value.coding.dtype if value.coding else value.dtype
-
-
 def _parameters(call: Call, scale_at: int, zero_point_at: int) -> tuple[Array, Array]:
     scales = call.constant(scale_at, "scale")
     require(scales.dtype.kind == "f" and scales.size, f"the scale must be a float, not {call.input(scale_at)}")
@@ -51,7 +47,7 @@ def _scale_indices(shape: Shape, scales: Array, axis: int, block: int) -> Array:
 def _real(build: Builder, call: Call, positions: Sequence[int], axis: int = 1, block: int = 0) -> Value:
     """The operand at the first position, dequantised by the scale and the zero point at the other two."""
     value, (scales, zero_points) = call.input(positions[0]), _parameters(call, *positions[1:])
-    dtype, zero_point = _integer_type(value), call.optional(positions[2])
+    dtype, zero_point = value.declared_type, call.optional(positions[2])
     require(dtype.kind in "iu", f"it takes integers, not {value}")
     require(not zero_point or zero_point.dtype == dtype, f"the zero point of {dtype.name} cannot be {zero_point}")
     indices = _scale_indices(value.shape, scales, axis, block)
@@ -75,7 +71,7 @@ def _coded(build: Builder, call: Call, value: Value, scale_at: int, dtype: np.dt
     )
 
 
-@translates("DequantizeLinear", f"{_MICROSOFT}DequantizeLinear")
+@translates("DequantizeLinear", f"{_MICROSOFT}DequantizeLinear", takes_codings=True)
 def dequantize_linear(build: Builder, call: Call) -> Value:
     real = _real(build, call, (0, 1, 2), call.integer("axis", 1), call.integer("block_size", 0))
     return build.cast(real, dtype_of(code) if (code := call.integer("output_dtype", 0)) else call.input(1).dtype)
@@ -114,21 +110,21 @@ def _real_bias(build: Builder, call: Call, position: int, source_scale_at: int, 
     return build.elementwise("MUL", build.cast(plain(build, bias), np.float32), Value.constant(scales, np.float32))
 
 
-@translates("QLinearConv")
+@translates("QLinearConv", takes_codings=True)
 def quantized_convolution(build: Builder, call: Call) -> Value:
     source, weights = _real(build, call, (0, 1, 2)), _real(build, call, (3, 4, 5), axis=0)
     result = _in_float(build, call, "Conv", source, weights, _real_bias(build, call, 8, 1, 4))
-    return _coded(build, call, result, 6, _integer_type(call.input()))
+    return _coded(build, call, result, 6, call.input().declared_type)
 
 
-@translates("QLinearMatMul", f"{_MICROSOFT}QLinearAdd", f"{_MICROSOFT}QLinearMul")
+@translates("QLinearMatMul", f"{_MICROSOFT}QLinearAdd", f"{_MICROSOFT}QLinearMul", takes_codings=True)
 def quantized_binary(build: Builder, call: Call) -> Value:
     left, right = _real(build, call, (0, 1, 2), axis=-2), _real(build, call, (3, 4, 5), axis=-1)
     result = _in_float(build, call, call.op.rpartition("QLinear")[2], left, right)
-    return _coded(build, call, result, 6, _integer_type(call.input()))
+    return _coded(build, call, result, 6, call.input().declared_type)
 
 
-@translates(f"{_MICROSOFT}QGemm")
+@translates(f"{_MICROSOFT}QGemm", takes_codings=True)
 def quantized_gemm(build: Builder, call: Call) -> Value:
     """Unlike a Gemm's, its addend is multiplied by alpha too."""
     left, right = (
@@ -137,26 +133,26 @@ def quantized_gemm(build: Builder, call: Call) -> Value:
     )
     bias = _real_bias(build, call, 6, 1, 4)
     result = _in_float(build, call, "Gemm", left, right, bias and affine(build, bias, call.real("alpha", 1)))
-    return _coded(build, call, result, 7, _integer_type(call.input())) if call.optional(7) else result
+    return _coded(build, call, result, 7, call.input().declared_type) if call.optional(7) else result
 
 
-@translates(*(f"{_MICROSOFT}QLinear{name}" for name in _UNARY))
+@translates(*(f"{_MICROSOFT}QLinear{name}" for name in _UNARY), takes_codings=True)
 def quantized_unary(build: Builder, call: Call) -> Value:
     source = _real(build, call, (0, 1, 2))
     is_channels_last = call.integer("channels_last", 0) and source.rank > 2
     order = channels_last(source.rank) if is_channels_last else tuple(range(source.rank))
     result = _in_float(build, call, call.op.rpartition("QLinear")[2], source.transposed(inverse(order)))
     result = result.transposed(order) if is_channels_last and result.rank == source.rank else result
-    return _coded(build, call, result, 3, _integer_type(call.input()))
+    return _coded(build, call, result, 3, call.input().declared_type)
 
 
-@translates(f"{_MICROSOFT}QLinearConcat")
+@translates(f"{_MICROSOFT}QLinearConcat", takes_codings=True)
 def quantized_concatenation(build: Builder, call: Call) -> Value:
     parts = [_real(build, call, range(first, first + 3)) for first in range(2, len(call.operands), 3)]
-    return _coded(build, call, _in_float(build, call, "Concat", *parts), 0, _integer_type(call.input(2)))
+    return _coded(build, call, _in_float(build, call, "Concat", *parts), 0, call.input(2).declared_type)
 
 
-@translates(f"{_MICROSOFT}QLinearWhere")
+@translates(f"{_MICROSOFT}QLinearWhere", takes_codings=True)
 def quantized_selection(build: Builder, call: Call) -> Value:
     choices = _real(build, call, (1, 2, 3)), _real(build, call, (4, 5, 6))
-    return _coded(build, call, _in_float(build, call, "Where", call.input(), *choices), 7, _integer_type(call.input(1)))
+    return _coded(build, call, _in_float(build, call, "Where", call.input(), *choices), 7, call.input(1).declared_type)
