@@ -60,7 +60,7 @@ def _options(
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
-    """Compile TFLite and Circle models for microcontrollers, and prove that the board gives the desktop's bytes.
+    """Compile TFLite, Circle and ONNX models for microcontrollers, and prove that the board gives the desktop's bytes.
 
     The exit status is 0 for success, 1 for a mismatch, 2 for bad input or a missing tool, and 3 for a bug in kernlet.
     """

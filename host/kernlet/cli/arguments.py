@@ -30,7 +30,7 @@ def board_names() -> list[str]:
 
 
 ModelPath = Annotated[
-    Path, typer.Argument(metavar="MODEL", help="A .tflite, .circle, .pb or .kimg file, or a C array.")
+    Path, typer.Argument(metavar="MODEL", help="A .tflite, .circle, .onnx, .pb or .kimg file, or a C array.")
 ]
 CpuName = Annotated[
     str | None,
@@ -185,7 +185,7 @@ def require_board(board: object, port: str | None, emulator: str | None) -> None
 
 def check_report(option: str, report: Path | None, inputs: Sequence[Path]) -> None:
     """If the user forgets the report's name, as in `--junit *.tflite`, the first model must not be overwritten."""
-    if report and report.suffix.lower() in (".tflite", ".circle", ".pb", ".kimg", *C_SUFFIXES):
+    if report and report.suffix.lower() in (".tflite", ".circle", ".onnx", ".pb", ".kimg", *C_SUFFIXES):
         raise UsageError(f"{option} takes the file to write, and {report} is named as a model")
     if report and (report.suffix.lower() == ".toml" or is_sound(report)):
         raise UsageError(f"{option} takes the file to write, and {report} is named as an input")
