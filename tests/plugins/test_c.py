@@ -16,7 +16,8 @@ from kernlet.ops.base import custom
 from support.checks import assert_correct, assert_verified, samples_for
 from support.cores import assert_same_on_core
 from support.links import Line
-from support.models import ModelBuilder
+from support.models import ModelBuilder, to_tflite
+from support.needs import need_module
 from support.plugins import IN_C, MEDIAN, MEDIAN_MODEL, TWICE_C, custom_model, write_plugin
 from support.sanitizer import STRICT, run_sanitized
 
@@ -78,6 +79,20 @@ def test_headers_beside_it_and_the_runtimes_own_come_along(tmp_path):
     image = kernlet.compile(custom_model(name, dtype="int8", scale=0.3), plugins=[plugin])
     assert_verified(image, samples_for(image))
     assert "kl_math.c" in [path.name for path in kernlet.export(image, tmp_path / "out", "m")]
+
+
+def test_plugins_may_share_a_file_and_a_name_stays_text_in_a_report(cli, tmp_path):
+    name, c = '"><script>', TWICE_C + TWICE_C.replace("twice", "other")
+    plugin = write_plugin(tmp_path, IN_C, c=c)
+    plugin.write_text(f"{plugin.read_text()}\nclass Other(Twice):\n    name, c_function = {name!r}, 'other'\n")
+    model = ModelBuilder()
+    model.add(custom(name), [model.add(custom("Twice"), [model.input(X.shape)], shape=X.shape)], shape=X.shape)
+    Path("m.tflite").write_bytes(to_tflite(model.finish()))
+    image = kernlet.compile("m.tflite", plugins=[plugin])
+    np.testing.assert_array_equal(kernlet.Simulator(image).run(X)[0], 4 * X)
+    need_module("unicorn")
+    assert cli("profile", "m.tflite", "--plugin", plugin, "--html", "p.html").status == 0
+    assert name not in Path("p.html").read_text(encoding="utf-8")
 
 
 APPLICATION = """

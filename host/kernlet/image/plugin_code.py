@@ -1,6 +1,5 @@
 """The C around a plugin's own. The same files serve the simulator, the firmware and the export."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -16,17 +15,9 @@ def built_in(kernels: Iterable[str]) -> list[str]:
 
 
 def plugin_files(image: Image) -> dict[str, bytes]:
-    """A C file for each one that the image's plugins name. Raises PluginError if they have not been given."""
+    """One for each plugin in C that the image uses, named for it. Raises PluginError if one has not been given."""
     image.require_plugins(only_c=True)
-    by_source: dict[str, list[Definition]] = defaultdict(list)
-    for definition in image.source.plugins:
-        if definition.c_source is not None:
-            by_source[definition.c_source].append(definition)
-    return dict(
-        _unit(source, definitions)
-        for source, definitions in by_source.items()
-        if any(definition.kernel in image.kernels for definition in definitions)
-    )
+    return dict(_unit(each.kernel, each) for each in image.source.plugins if each.kernel in image.kernels)
 
 
 def runtime_headers(files: Iterable[bytes]) -> list[Path]:
@@ -38,26 +29,30 @@ def _prototypes(kernel: str) -> str:
     return f"kl_plugin_function kl_{identifier(kernel)}_run;\nkl_plugin_predicate kl_{identifier(kernel)}_check;\n"
 
 
-def _unit(source: str, definitions: list[Definition]) -> tuple[str, bytes]:
+def _unit(kernel: str, definition: Definition) -> tuple[str, bytes]:
     """The user's functions are in the same file as their callers, so they can be static."""
-    kernels = [definition.kernel or "" for definition in definitions]
-    names, file = ", ".join(definition.name for definition in definitions), f"kl_{identifier(kernels[0])}.c"
-    text = f'/* The C of {comment(names)}, wrapped by kernlet. */\n#include "kl_plugin.h"\n\n{source}'
-    text += f'\n#line {text.count(chr(10)) + 3} "{file}"\n'
-    for kernel, definition in zip(kernels, definitions, strict=True):
-        name, kind = identifier(kernel), definition.kind
-        accepted = f"kl_plugin_predicate *const c_check = &{kind.c_check};\n    return c_check(call);"
-        text += f"""{_prototypes(kernel)}
-KL_SHARED kl_status kl_{name}_run(const kl_plugin_call *call) {{
+    name, kind = f"kl_{identifier(kernel)}", definition.kind
+    accepted = f"kl_plugin_predicate *const c_check = &{kind.c_check};\n    return c_check(call);"
+    head = f"""/* The C of {comment(definition.name)}, wrapped by kernlet. */
+#include "kl_plugin.h"
+
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Wunused-function" /* those of other plugins in the same file */
+#endif
+
+{definition.c_source}"""
+    callers = f"""#line {len(head.splitlines()) + 2} "{name}.c"
+{_prototypes(kernel)}
+KL_SHARED kl_status {name}_run(const kl_plugin_call *call) {{
     kl_plugin_function *const c_function = &{kind.c_function};
     return c_function(call);
 }}
 
-KL_SHARED bool kl_{name}_check(const kl_plugin_call *call) {{
+KL_SHARED bool {name}_check(const kl_plugin_call *call) {{
     {accepted if kind.c_check else "return call != NULL;"}
 }}
 """
-    return file, text.encode()
+    return f"{name}.c", (head + callers).encode()
 
 
 def kernel_table(

@@ -67,7 +67,7 @@ def _table_rows(profile: Profile, colours: dict[str, str]) -> str:
         bar = f"width:{profile.weight(row) / longest:.1%};background:{colours[_first_operator(step_map, row.layers)]}"
         *numbers, live_ram = map(_number, row_figures(profile, row, whole).values())
         return (
-            f'<tr title="{escaped(row.title)}&#10;kernels: {", ".join(row.kernels)}">'
+            f'<tr title="{escaped(row.title)}&#10;kernels: {escaped(", ".join(row.kernels))}">'
             f"<td>{', '.join(map(str, row.layers))}</td><td>{escaped(operators)}</td>"
             f'<td class="faint">{escaped(output)}</td><td class="bar"><div style="{bar}"></div></td>'
             + "".join(f'<td class="number">{number}</td>' for number in numbers)
