@@ -9,11 +9,12 @@ KL_DECLARE_KERNEL(magnitude_f32);
 static float scaled_magnitude(float real, float imaginary, float scale) {
     real *= scale;
     imaginary *= scale;
-    return kl_sqrt_f32(real * real + imaginary * imaginary) / scale;
+    return kl_sqrt_f32(kl_rounded(real * real) + kl_rounded(imaginary * imaginary)) / scale;
 }
 
 static float magnitude(float real, float imaginary) {
-    const float squares = real * real + imaginary * imaginary, infinity = kl_float_from_bits(0x7F800000u);
+    const float squares = kl_rounded(real * real) + kl_rounded(imaginary * imaginary),
+                infinity = kl_float_from_bits(0x7F800000u);
     if (squares >= 0x1p-100f && squares < infinity) return kl_sqrt_f32(squares);
     /* The squares have left the range of a float, though their root may not. As in C, infinity outweighs NaN. */
     if (kl_abs(real) == infinity || kl_abs(imaginary) == infinity) return infinity;

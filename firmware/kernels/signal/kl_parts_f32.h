@@ -16,15 +16,15 @@ KL_ARITHMETIC kl_part kl_part_difference(kl_part a, kl_part b) {
 }
 
 KL_ARITHMETIC kl_part kl_half_sum(kl_part a, kl_part b) {
-    return (a + b) * 0.5f;
+    return kl_rounded((a + b) * 0.5f);
 }
 
 KL_ARITHMETIC kl_part kl_half_difference(kl_part a, kl_part b) {
-    return (a - b) * 0.5f;
+    return kl_rounded((a - b) * 0.5f);
 }
 
 KL_ARITHMETIC kl_product kl_part_product(kl_part a, kl_part b) {
-    return a * b;
+    return kl_rounded(a * b);
 }
 
 KL_ARITHMETIC kl_part kl_rounded_product(kl_product product) {

@@ -36,7 +36,7 @@ KL_INLINE uint32_t nearest_root(uint32_t high, uint32_t low) {
 #if KL_HAS_VFP
     if (high < 1u << 11) {
         /* The float is within a half of the true root, so its whole part is the nearest integer or the one below. */
-        float estimate = (float)high * 0x1p32f + (float)low;
+        float estimate = kl_rounded((float)high * 0x1p32f) + (float)low;
         __asm__("vsqrt.f32 %0, %0" : "+t"(estimate));
         uint32_t root = (uint32_t)estimate;
         root += (int32_t)(low - root * root) > (int32_t)root;

@@ -39,6 +39,8 @@ def table_blocks(file: Path, info: TensorInfo, options: TableOptions) -> Iterato
 
     An ambiguity that only the whole file shows is raised after the last block.
     """
+    if info.dtype.kind == "c":
+        raise InputError(f"a table holds no complex numbers, and input {info.name!r} is {info}: use a .npy file")
     width = math.prod(info.shape)
     are_real = info.dtype.kind == "f" or (info.scale is not None and options.values != "stored")
     marks, are_whole = _DecimalMarks(), True

@@ -11,6 +11,7 @@ from kernlet.ops.signal.framing import CIRCULAR_BUFFER
 from support import signal
 from support.checks import assert_correct, assert_matches_oracle
 from support.models import ModelBuilder, to_tflite
+from support.oracle import run_oracle
 from support.subgraphs import add_if
 
 
@@ -33,6 +34,18 @@ def test_a_buffer_without_a_stride_is_as_in_tflm(slots, cycles):
     buffer = add_buffer(model, model.input((1, 1, 2, 3), "int8", 0.5, 7), slots, cycles_max=cycles)
     buffer.is_variable = True  # as in TFLM's models, so that it starts at the zero point and is kept
     assert_matches_oracle(model.finish())
+
+
+def test_two_strides_give_tflm_s_results_when_it_completes_an_invocation():
+    model = ModelBuilder()
+    first = add_buffer(model, model.input((1, 1, 1, 2), "int8", 0.5, -3), 2, cycles_max=2)
+    second = add_buffer(model, model.add("SLICE", [first, [0] * 4, [1, 1, 1, 2]]), 4, cycles_max=3)
+    first.is_variable = second.is_variable = True
+    model.add("REVERSE_V2", [second, [1]])
+    file = to_tflite(model.finish())
+    samples, reference = signal.of_every_size(model.finish(), 18), kernlet.Reference(file)
+    ours, theirs = [reference.run(*sample) for sample in samples], run_oracle(file, samples, 1)
+    np.testing.assert_array_equal(ours[5::6], theirs[5::6])
 
 
 def test_the_second_output_says_when_it_is_ready():
