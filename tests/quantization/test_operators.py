@@ -172,6 +172,14 @@ def test_the_variants_of_lstm_stay_right(variant):
     assert fidelity_of(floats, kernlet.quantize(floats, samples), samples).snr_db > 30
 
 
+def test_an_svdf_keeps_its_relu_when_it_shares_a_scale_with_negative_values():
+    model, graph = ModelBuilder(), svdf_model("float32", 1, 6, 4, 2, 5)
+    model.nodes, model.inputs = graph.nodes, graph.inputs
+    floats = model.finish(model.add("CONCATENATION", [*graph.outputs, *graph.inputs], axis=1))
+    samples = normal_samples(floats)
+    assert fidelity_of(floats, kernlet.quantize(floats, samples), samples).snr_db > 35
+
+
 def test_a_dead_channel_keeps_its_bias():
     model = ModelBuilder()
     dense(model, model.input((1, 6)), 3)

@@ -10,11 +10,14 @@ import pytest
 
 import kernlet
 from kernlet.frontends.tflite.schema import table
+from kernlet.quantization.calibration import calibrate
+from kernlet.quantization.integer_graph import build_integer_graph
+from kernlet.quantization.plan import make_plan
 from kernlet.quantization.samples import SampleSet
 from support.examples import CALIBRATION, DIGITS, DIGITS_CIRCLE, DIGITS_ONNX, INPUTS, LABELS
 from support.models import ModelBuilder, to_tflite
 from support.needs import need_module
-from support.quantizing import fidelity_of, normal_samples, perceptron, plant_outlier, types_in
+from support.quantizing import dense, fidelity_of, normal_samples, perceptron, plant_outlier, trial_of, types_in
 from support.subgraphs import assign, handle, read
 
 
@@ -72,7 +75,7 @@ def test_auto_raises_only_the_part_with_an_outlier(cli):
     assert facts["int16_layers"] == [3, 4]
     assert facts["all_int8"]["time"] < facts["models"][1]["time"]
     assert facts["all_int8"]["payload_bytes"] < facts["models"][1]["payload_bytes"]
-    assert "These layers were raised to 16 bits: 3, 4" in cli(*arguments[:-1], "--precision", "auto").out
+    assert "These layers were raised to 16 bits: 3-4" in cli(*arguments[:-1], "--precision", "auto").out
 
 
 def test_auto_raises_nothing_without_need(small):
@@ -209,3 +212,13 @@ def test_a_refused_command_writes_nothing(cli):
         assert (done.status, message in done.err) == (2, True), done.err
     assert [path.name for path in Path().iterdir()] == ["digits.tflite"]
     assert Path("digits.tflite").read_bytes() == DIGITS.read_bytes()
+
+
+def test_values_between_two_raised_layers_stay_in_16_bits():
+    model = ModelBuilder()
+    x = dense(model, dense(model, model.input((2, 4)), 4), 4)
+    dense(model, dense(model, model.add("TRANSPOSE", [x, [1, 0]]), 4), 4)
+    floats = model.finish()
+    plan = make_plan(floats, calibrate(floats, trial_of(floats, normal_samples(floats, 4)).samples, 1))
+    graph = build_integer_graph(plan, {plan.groups[floats.nodes[at].output] for at in (0, 3)}).graph
+    assert [node.output.dtype.name for node in graph.nodes if node.op == "QUANTIZE"] == ["int16", "int8"]

@@ -13,6 +13,7 @@ from kernlet.cli.trials import Data, DataOptions, without_frontend
 from kernlet.comparison.costs import OpenDevice
 from kernlet.comparison.models import Comparison, compare_models, require_comparable
 from kernlet.data.samples import ReadOptions
+from kernlet.device.boards import find_board
 from kernlet.errors import UsageError
 from kernlet.files import write_file
 from kernlet.image.image import Image
@@ -33,7 +34,6 @@ def compare_command(
     html: Html = None,
     reading: data.Reading,
     board: given.BoardName = None,
-    port: given.Port = None,
     emulator: given.Emulator = None,
     cpu: given.CpuName = None,
     compiling: given.Compiling,
@@ -43,13 +43,13 @@ def compare_command(
 
     The outputs are the simulator's. The time is counted on --board, and is estimated without one.
     """
-    given.require_board(board, port, emulator)
+    given.require_board(board, None, emulator)
     given.check_report("--html", html, [first, second])
     chosen = given.chosen_options(compiling, cpu)
     images = [given.open_image(model, chosen, board) for model in (first, second)]
     trials, truth = _open_trials(images, samples, reading, html)
     samples.warn_of_state(trials[0])
-    found = compare_models(trials[0], trials[1], truth, device_opener(board, port, emulator))
+    found = compare_models(trials[0], trials[1], truth, device_opener(board, emulator))
     if html:
         write_file(html, comparison_page(found).encode())
     if as_json:
@@ -75,8 +75,13 @@ def _open_trials(
     return [trial for trial, _ in opened], opened[0][1]
 
 
-def device_opener(board: str | None, port: str | None, emulator: str | None) -> OpenDevice | None:
-    return (lambda image: Device(image, board, port, emulator, measure=True)) if board or port else None
+def device_opener(board: str | None, emulator: str | None) -> OpenDevice:
+    """A float model is often too large for the board that its quantised one is meant for."""
+
+    def open_device(image: Image) -> Device | None:
+        return Device(image, board, None, emulator, measure=True) if board and find_board(board).fits(image) else None
+
+    return open_device
 
 
 def print_figures(table: figures.Table) -> None:
@@ -92,7 +97,7 @@ def print_comparison(found: Comparison) -> None:
         print_line(sentence)
     print_line()
     print_figures(figures.cost_table(found.costs))
-    print_line(found.costs[1].method)
+    print_line(figures.time_sentences(found))
     print_line()
     if layers.rows:
         print_line("The layers of B" + f", on {layers.samples} of the samples" * (layers.samples < count), "bold")

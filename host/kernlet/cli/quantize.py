@@ -1,5 +1,7 @@
 """`kernlet quantize`."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -45,7 +47,6 @@ def quantize_command(
     html: Html = None,
     reading: data.Reading,
     board: given.BoardName = None,
-    port: given.Port = None,
     emulator: given.Emulator = None,
     cpu: given.CpuName = None,
     compiling: given.Compiling,
@@ -55,7 +56,7 @@ def quantize_command(
 
     If it misses a goal, the file is still written, and the exit status is 1.
     """
-    given.require_board(board, port, emulator)
+    given.require_board(board, None, emulator)
     given.check_report("--html", html, [model])
     check_output(output)
     spare_inputs(output, [model])
@@ -65,7 +66,7 @@ def quantize_command(
     trial, truth = samples.open(floats, reading, [output, html])
     samples.warn_of_state(trial)
     result = quantize_floats(trial, precision, goal, truth, output.name)
-    open_device = device_opener(board, port, emulator)
+    open_device = device_opener(board, emulator)
     found = compare_models(result.floats, result.floats.with_image(result.image), truth, open_device)
     narrow = costs_of(result.floats.with_image(result.narrow), open_device) if result.narrow else None
     write_files({output: result.image.source.data} | ({html: comparison_page(found).encode()} if html else {}))
@@ -93,5 +94,12 @@ def _print_raised(image: Image, narrow: Costs | None, costs: Costs) -> None:
     if not narrow:
         print_line("No layer was raised to 16 bits.", "bold")
         return
-    print_line(f"These layers were raised to 16 bits: {', '.join(map(str, wide_layers(image)))}", "bold")
+    print_line(f"These layers were raised to 16 bits: {', '.join(_runs(wide_layers(image)))}", "bold")
     print_figures(figures.cost_table((narrow, costs), ("all in int8", "B")))
+
+
+def _runs(numbers: Sequence[int]) -> Iterator[str]:
+    """Such as 2-14."""
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        first, *rest = (number for _, number in pairs)
+        yield f"{first}-{rest[-1]}" if rest else str(first)

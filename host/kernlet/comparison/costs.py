@@ -19,7 +19,7 @@ from kernlet.runners.reference import Observer
 from kernlet.targets.cores import find_target
 from kernlet.targets.prices import price_list
 
-OpenDevice = Callable[[Image], Device]
+OpenDevice = Callable[[Image], Device | None]  # None if the time is to be estimated
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,14 @@ class Costs:
     method: str  # sentences on where the time comes from
 
 
-def costs_of(trial: Trial, open_device: OpenDevice | None) -> Costs:
+def costs_of(trial: Trial, open_device: OpenDevice) -> Costs:
     image, call = trial.image, next(iter(trial.samples))
     sizes = (len(image.payload), image.arena_bytes)
-    if open_device is None:
+    if not (device := open_device(image)):
         unit = "cycles" if find_target(image.options.cpu).pipeline else "instructions"
-        method = f"The {unit} are the compiler's estimate for a {image.options.cpu}; --board counts them."
+        method = f"Estimated {unit} are the compiler's, for a {image.options.cpu}. A --board that has room counts them."
         return Costs(*sizes, _estimate(image, call), unit, None, True, method)
-    with open_device(image) as device:
+    with device:
         found = profile(device, call.arrays)
     cycles, method = found.cycles(found.whole), " ".join([f"Run on {found.where}.", *found.caveats()])
     time, unit = (found.total, found.unit) if cycles is None else (cycles, "cycles")

@@ -29,9 +29,7 @@ def require_comparable(first: Image, second: Image) -> None:
             raise UsageError(f"{names} cannot be compared, because their {side} differ: {' against '.join(listed)}")
 
 
-def compare_models(
-    first: Trial, second: Trial, labels: Array | None = None, open_device: OpenDevice | None = None
-) -> Comparison:
+def compare_models(first: Trial, second: Trial, labels: Array | None, open_device: OpenDevice) -> Comparison:
     costs = (costs_of(first, open_device), costs_of(second, open_device))
     return Comparison(
         (first.image, second.image), measure_fidelity(first, second, labels), costs, compare_layers(first, second)

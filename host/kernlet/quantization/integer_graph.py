@@ -10,7 +10,7 @@ import numpy as np
 
 from kernlet.ir.graph import RESOURCE, Array, Graph, Node, Quantization, Tensor
 from kernlet.ops.base import OPERATORS, Refusal
-from kernlet.ops.common.fixed_point import quantize
+from kernlet.ops.common.fixed_point import activation, quantize
 from kernlet.ops.common.weighted import bias_of, bias_position, input_of, input_position
 from kernlet.ops.inference import infer_node
 from kernlet.ops.state_rules import variable_value
@@ -47,7 +47,7 @@ class IntegerGraph:
 def build_integer_graph(plan: Plan, wide: Collection[Group]) -> IntegerGraph:
     """The `wide` groups get 16 bits, and so does each node that reads or writes one."""
     result = IntegerGraph(plan.graph)
-    result.graph = _Builder(plan, plan.with_statistics(wide), result).build(plan.graph)
+    result.graph = _Builder(plan, plan.widened(wide), result).build(plan.graph)
     return result
 
 
@@ -193,7 +193,10 @@ class _Builder:
         if not is_float(tensor):
             return tensor.derive()
         prescribed = prescribed_output(node.op, dtype)
-        return _stored_as(tensor, Form(dtype, prescribed) if prescribed else self._form_of([tensor], dtype))
+        output = _stored_as(tensor, Form(dtype, prescribed) if prescribed else self._form_of([tensor], dtype))
+        if node.op == "SVDF" and activation(node) == "RELU":  # its range is its only clamp, so must start at 0
+            output.quantization = Quantization.of(output.scale, np.iinfo(dtype).min)
+        return output
 
     def _define(self, tensor: Tensor, form: Form) -> Tensor:
         made = _stored_as(tensor, form) if is_float(tensor) else tensor.derive()

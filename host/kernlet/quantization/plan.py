@@ -13,7 +13,7 @@ from kernlet.quantization.matrices import is_matrix_layer
 from kernlet.quantization.norms import Norm, find_norms
 from kernlet.quantization.probing import all_nodes
 from kernlet.quantization.ranges import Forms, choose_forms
-from kernlet.quantization.roles import INT8
+from kernlet.quantization.roles import INT8, float_tensors, shares_scale
 from kernlet.quantization.weights import FilterKey, filter_key, least_scales, round_filter
 
 
@@ -31,12 +31,18 @@ class Plan:
         statistics = {self.groups[tensor] for norm in self.norms.values() for tensor in norm.statistics}
         return [group for group in self.forms if group not in statistics]
 
-    def with_statistics(self, wide: Collection[Group]) -> set[Group]:
+    def widened(self, wide: Collection[Group]) -> set[Group]:
+        """With the groups that follow: norms' statistics, and any that only 16-bit layers would write and read."""
         found = set(wide)
         for norm in self.norms.values():
             if self.groups[norm.values] in wide or self.groups[norm.product.output] in wide:
                 found.update(self.groups[tensor] for tensor in norm.statistics)
-        return found
+        narrow = {self.groups.get(tensor) for tensor in (*self.graph.inputs, *self.graph.outputs)}
+        for node in all_nodes(self.graph):
+            touched = {self.groups.get(tensor) for tensor in float_tensors(node)}
+            if not shares_scale(node) and not node.subgraphs and found.isdisjoint(touched):
+                narrow |= touched
+        return found | {group for group in self.forms if group.sources and group not in narrow}
 
 
 def is_float_layer(node: Node) -> bool:

@@ -58,7 +58,7 @@ def choose_forms(
 
     for group in dict.fromkeys(groups.values()):
         seen = [histograms[tensor] for tensor in group.tensors if tensor in histograms] or [Histogram()]
-        low, high = _extremes(seen)
+        low, high = extremes(seen)
         # An input is never clipped: its range is often exact, as that of pixels is.
         is_input = any(tensor in graph.inputs for tensor in group.tensors)
         ranges = {
@@ -75,7 +75,7 @@ def choose_forms(
 
 def least_error_range(histograms: Sequence[Histogram]) -> tuple[float, float]:
     """The range with the least expected squared error on new data: that of rounding, plus that of clipping."""
-    lows, highs = np.outer(_extremes(histograms), _STRETCHES)
+    lows, highs = np.outer(extremes(histograms), _STRETCHES)
     errors = np.zeros((len(lows), len(highs)))
     for histogram in histograms:
         values, shares = histogram.shares()
@@ -86,7 +86,7 @@ def least_error_range(histograms: Sequence[Histogram]) -> tuple[float, float]:
     return float(lows[at_low]), float(highs[at_high])
 
 
-def _extremes(histograms: Sequence[Histogram]) -> tuple[float, float]:
+def extremes(histograms: Sequence[Histogram]) -> tuple[float, float]:
     lows, highs = zip(*(histogram.extremes() for histogram in histograms), strict=True)
     return min(lows), max(highs)
 

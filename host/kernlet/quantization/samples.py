@@ -151,4 +151,4 @@ def screened(samples: SampleSet, inputs: Sequence[TensorInfo]) -> SampleSet:
 
 
 def _warn(text: str) -> None:
-    warnings.warn(text, KernletWarning, stacklevel=4)
+    warnings.warn(text, KernletWarning, stacklevel=5)

@@ -30,17 +30,26 @@ def output_table(found: Comparison) -> Table:
 
 
 def cost_table(costs: Sequence[Costs], titles: Sequence[str] = ("A", "B")) -> Table:
-    first, second = costs
-    figures = {
-        "flash (payload), bytes": (first.payload_bytes, second.payload_bytes),
-        "RAM (arena), bytes": (first.arena_bytes, second.arena_bytes),
-        f"time, {'estimated ' * first.is_estimated}{first.unit}": (first.time, second.time),
-    }
-    rows: list[Sequence[str]] = [(what, f"{a:,}", f"{b:,}", _ratio(a, b)) for what, (a, b) in figures.items()]
-    if first.milliseconds is not None and second.milliseconds is not None:
-        times = (first.milliseconds, second.milliseconds)
-        rows.append(("time, ms", *(f"{time:,.3f}" for time in times), _ratio(*times)))
+    first, second = map(_cost_figures, costs)
+    rows: list[Sequence[str]] = []
+    for what in first | second:
+        values = (first.get(what), second.get(what))
+        cells = ("" if value is None else f"{value:,.{3 * isinstance(value, float)}f}" for value in values)
+        rows.append((what, *cells, f"{values[1] / values[0]:.2f}" if values[0] and values[1] else ""))
     return Table(("cost", *titles, "ratio"), rows, 1)
+
+
+def _cost_figures(costs: Costs) -> dict[str, float | None]:
+    return {
+        "flash (payload), bytes": costs.payload_bytes,
+        "RAM (arena), bytes": costs.arena_bytes,
+        f"time, {'estimated ' * costs.is_estimated}{costs.unit}": costs.time,
+        **({} if costs.milliseconds is None else {"time, ms": costs.milliseconds}),
+    }
+
+
+def time_sentences(found: Comparison) -> str:
+    return " ".join(dict.fromkeys(costs.method for costs in found.costs))
 
 
 def layer_table(found: Comparison) -> Table:
@@ -127,10 +136,6 @@ def _layer(row: LayerError) -> dict[str, object]:
 def _number(value: float) -> float | str:
     """JSON has no infinity."""
     return value if math.isfinite(value) else str(value)
-
-
-def _ratio(first: float, second: float) -> str:
-    return f"{second / first:.2f}" if first else ""
 
 
 def _share(value: float) -> str:

@@ -31,7 +31,7 @@ def comparison_page(found: Comparison) -> str:
         "totals": "\n".join(f"<div><dt>{title}</dt><dd>{value}</dd></div>" for title, value in totals.items()),
         "outputs": _table(figures.output_table(found)),
         "costs": _table(figures.cost_table(found.costs)),
-        "method": escaped(found.costs[1].method),
+        "method": escaped(figures.time_sentences(found)),
         "worst": escaped(figures.worst_sentence(found)),
         "hidden": "" if rows else "hidden",
         "layer_samples": f"{found.layers.samples:,}",
