@@ -5,6 +5,7 @@ test_microkernels.py runs every tuned loop under some of these flags too.
 
 import re
 import subprocess
+from functools import cache
 
 import numpy as np
 import pytest
@@ -166,12 +167,17 @@ def test_a_build_for_another_core_gets_a_note_that_is_no_error(compiler, tmp_pat
         assert compile_model(export, compiler + flags) == (True, "")
 
 
+@cache
+def without_comments(path):
+    return re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.DOTALL)
+
+
 def sources_that_mention(pattern):
     """In themselves or in a header of their own kind of kernel."""
 
     def mentions(path, source):
         is_everywhere = path.parent.name in ("schema", "runtime") or path.stem in ("kl_element", "kl_map", "kl_rows")
-        return (path == source or not is_everywhere) and re.search(pattern, path.read_text())
+        return (path == source or not is_everywhere) and re.search(pattern, without_comments(path))
 
     sources = c_files.translation_units(c_files.kernel_names(), ())
     return [source for source in sources if any(mentions(path, source) for path in c_files.with_headers([source]))]

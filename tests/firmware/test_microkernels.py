@@ -178,8 +178,10 @@ def test_every_build_gives_the_same_bytes(cpu, compiler, level):
 )
 def test_interrupts_and_other_peoples_flags_change_no_byte(cpu, compiler, level, flags, isas):
     symbols, interrupts = set(), 0
+    # Code at -O0 runs far more instructions, so it gets a slower timer.
+    build = WITH_INTERRUPTS | ({"qemu_arguments": ("-icount", "shift=0")} if level == "-O0" else {})
     for image, results in cases_for(cpu):
-        with open_core(image, cpu, compiler, level, flags=flags.split(), isas=isas, **WITH_INTERRUPTS) as device:
+        with open_core(image, cpu, compiler, level, flags=flags.split(), isas=isas, **build) as device:
             assert_gives(device, *results[0])
             symbols.update(found := device.firmware.code.symbols)
             interrupts += int.from_bytes(device.peek(found["interrupts_taken"], 4), "little")

@@ -15,14 +15,6 @@
 #endif
 
 #if KL_HAS_VFP
-#ifndef kl_gemm_f32_direct
-#define kl_gemm_f32_direct kl_gemm_f32_direct_vfp
-#define kl_gemm_f32_direct_pixel kl_gemm_f32_direct_pixel_vfp
-#define kl_gemm_f16_direct kl_gemm_f16_direct_vfp
-#define kl_gemm_f16_direct_pixel kl_gemm_f16_direct_pixel_vfp
-#define kl_gemm_hybrid_direct kl_gemm_hybrid_direct_vfp
-#define kl_gemm_hybrid_direct_pixel kl_gemm_hybrid_direct_pixel_vfp
-#endif
 #ifndef kl_gemv_f32
 #define kl_gemv_f32 kl_gemv_f32_vfp
 #endif
@@ -41,6 +33,18 @@
 #endif
 #ifndef kl_sum_f32_columns
 #define kl_sum_f32_columns kl_sum_f32_columns_vfp
+#endif
+#endif
+
+/* These load two float16 values at once, from any even address. */
+#if KL_HAS_VFP && defined(__ARM_FEATURE_UNALIGNED)
+#ifndef kl_gemm_f32_direct
+#define kl_gemm_f32_direct kl_gemm_f32_direct_vfp
+#define kl_gemm_f32_direct_pixel kl_gemm_f32_direct_pixel_vfp
+#define kl_gemm_f16_direct kl_gemm_f16_direct_vfp
+#define kl_gemm_f16_direct_pixel kl_gemm_f16_direct_pixel_vfp
+#define kl_gemm_hybrid_direct kl_gemm_hybrid_direct_vfp
+#define kl_gemm_hybrid_direct_pixel kl_gemm_hybrid_direct_pixel_vfp
 #endif
 #ifndef kl_widen_f16_row
 #define kl_widen_f16_row kl_widen_f16_row_vfp
