@@ -34,6 +34,8 @@ enum {
     KL_ERROR_LOOP_LIMIT = 10,    /* a loop passed its iteration cap */
     KL_ERROR_REGIONS = 11,       /* the regions are not as many as the payload has, or two of them overlap */
     KL_ERROR_ENTRY = 12,         /* the payload has no such entry point */
+    KL_ERROR_NOT_FINITE = 13,    /* a training step met a loss or a gradient that is not finite, and learned nothing */
+    KL_ERROR_PARAMETERS = 14,    /* not a whole block of learned parameters, or that of another model */
     KL_ERROR_PLUGIN = 15         /* for the C of a plugin to return, if it cannot do its work */
 };
 

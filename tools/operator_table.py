@@ -6,11 +6,6 @@ from pathlib import Path
 from kernlet.lowering.rules import RULES
 from kernlet.native import c_files
 from kernlet.ops.base import ALL_TYPES, OPERATORS
-from kernlet.ops.control.skipping import COUNT_STRIDES, RESUME, SKIP_UNLESS
-from kernlet.ops.elementwise.tables import TABLE
-from kernlet.ops.plugin import PLUGIN, STATEFUL_PLUGIN
-from kernlet.ops.signal.integer_scaling import SCALE_INTEGERS
-from kernlet.ops.signal.mel_bands import MEL_BANDS
 from kernlet.targets.cores import TARGETS
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/operators.md"
@@ -46,10 +41,7 @@ It also reads [STABLEHLO_COMPOSITE](models.md#composites) and [TFLM_DECODE](mode
 
 
 def listed_operators() -> list[str]:
-    return sorted(
-        OPERATORS.keys()
-        - {TABLE, SKIP_UNLESS, RESUME, COUNT_STRIDES, MEL_BANDS, SCALE_INTEGERS, PLUGIN, STATEFUL_PLUGIN}
-    )
+    return sorted(op for op, operator in OPERATORS.items() if not operator.is_internal)
 
 
 def _assembly(kernel: str) -> set[Path]:

@@ -343,6 +343,14 @@
     KL_FIELD_AT(T, width, 2); \
     KL_SIZE_IS(T, 4)
 
+/* Learning. */
+
+#define KL_LAYOUT_kl_scaled_rows(T) \
+    KL_FIELD_AT(T, width, 0); \
+    KL_FIELD_AT(T, count, 4); \
+    KL_FIELD_AT(T, row_stride, 8); \
+    KL_FIELD_AT(T, factor_stride, 12)
+
 /* Copies. */
 
 #define KL_LAYOUT_kl_copy_axis(T) \

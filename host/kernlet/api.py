@@ -1,6 +1,7 @@
 """`kernlet.compile`."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from kernlet.audio.settings import open_frontend
 from kernlet.device.boards import Board, choose_target, find_board
@@ -29,6 +30,7 @@ def compile(
     regions: Mapping[str, int] | None = None,
     separate_state: bool | None = None,
     plugins: Iterable[PathLike] | None = None,
+    training: Mapping[str, Any] | None = None,
 ) -> Image:
     """Compiles a model file, its bytes or a traced graph. The same model and options give the same payload.
 
@@ -50,6 +52,7 @@ def compile(
         outputs=outputs,
         regions=regions,
         separate_state=separate_state,
+        training=training,
         frontend=open_frontend(frontend),
         run_every=run_every,
     )

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,6 +15,7 @@ DEFAULT_MAX_ITERATIONS = 10_000
 MOST_BANKS = 7  # a payload has room for one more region, which a separate state takes
 STATE_REGION = "state"
 SCALE_PRODUCTS = ("float32", "float64")
+ALL_LAYERS, LOSSES, OPTIMIZERS = "all", ("cross_entropy", "mse"), ("sgd", "adam")
 
 InputShapes = Mapping[Any, Sequence[int]]
 
@@ -25,6 +27,45 @@ class Frontend:
     name: str
     settings: str = field(repr=False)  # TOML; empty for a preprocessor that was given alone
     preprocessor: bytes = field(default=b"", repr=False)
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a model learns. The names and the defaults of the optimisers' settings are PyTorch's."""
+
+    layers: int | str = 1  # the last so many that have weights, or all
+    loss: str = "cross_entropy"
+    optimizer: str = "sgd"
+    learning_rate: float = 0.01  # after a load; it can change at run time
+    momentum: float = 0.0
+    batch_size: int = 1
+    betas: tuple[float, float] = (0.9, 0.999)
+    epsilon: float = 1e-8
+
+    def __post_init__(self) -> None:
+        rules: dict[str, tuple[str, Callable[[Any], bool]]] = {
+            "layers": (
+                f"a count from 1, or {ALL_LAYERS!r}",
+                lambda count: count == ALL_LAYERS or operator.index(count) > 0,
+            ),
+            "loss": (" or ".join(map(repr, LOSSES)), LOSSES.__contains__),
+            "optimizer": (" or ".join(map(repr, OPTIMIZERS)), OPTIMIZERS.__contains__),
+            "learning_rate": ("from 0 to 1e6", lambda rate: 0 <= rate <= 1e6),
+            "momentum": ("at least 0 and less than 1", lambda momentum: 0 <= momentum < 1),
+            "batch_size": ("from 1 to 65536", lambda size: 0 < operator.index(size) <= 1 << 16),
+            "betas": (
+                "two numbers of at least 0 and less than 1",
+                lambda betas: [0 <= each < 1 for each in betas] == [True] * 2,
+            ),
+            "epsilon": ("from 1e-20 to 1", lambda epsilon: 1e-20 <= epsilon <= 1),
+        }
+        for name, (rule, holds) in rules.items():
+            with suppress(TypeError, ValueError):
+                if not isinstance(getattr(self, name), bool) and holds(getattr(self, name)):
+                    continue
+            raise UsageError(f"{name} must be {rule}, not {getattr(self, name)!r}")
+        if self.momentum and self.optimizer != "sgd":
+            raise UsageError(f"momentum belongs to sgd, and {self.optimizer} has betas in its place")
 
 
 @dataclass(frozen=True)
@@ -42,6 +83,7 @@ class Options:
     run_every: int | None = None  # frames from one run of the model to the next, behind a front end
     regions: tuple[tuple[str, int], ...] = ()  # the name and size of each RAM bank, the fastest first
     separate_state: bool = False
+    training: Training | None = None
     spends_memory: bool = True  # whether a faster kernel may take more RAM or flash; False if the model would not fit
 
     def __post_init__(self) -> None:
@@ -80,7 +122,9 @@ def _check_regions(regions: Sequence[tuple[str, int]]) -> None:
 
 def make_options(base: Options, **chosen: Any) -> Options:
     """`base` with the arguments that are not None, as a user writes them."""
-    fields = {}
+    fields: dict[str, Any] = {}
+    if (settings := chosen.pop("training", None)) is not None:
+        fields["training"] = make_training(base.training or Training(), settings)
     for name, value in chosen.items():
         convert, rule = _ARGUMENTS[name]
         try:
@@ -88,6 +132,20 @@ def make_options(base: Options, **chosen: Any) -> Options:
         except (TypeError, AttributeError):
             raise UsageError(f"{name} {rule}, unlike {value!r}") from None
     return replace(base, **fields)
+
+
+def make_training(base: Training, settings: Mapping[str, Any]) -> Training:
+    """`base` with the settings that are not None. NumPy's numbers become Python's, which an image can store."""
+    if unknown := settings.keys() - vars(base).keys():
+        raise UsageError(f"training has no setting {min(unknown)!r}; it has {', '.join(vars(base))}")
+    given = {name: value for name, value in settings.items() if value is not None}
+    return replace(base, **{name: _plain(value) for name, value in given.items()})
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return tuple(map(_plain, value))
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _name(value: object) -> str:

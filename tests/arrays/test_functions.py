@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import kernlet
-from kernlet.arrays.functions import _program
+from kernlet.arrays.operands import program
 
 TYPES = ("float16", "float32", "float64", "int8", "uint8", "int16", "uint16", "int32", "int64")
 shapes = arrays.array_shapes(min_dims=0, max_dims=8, max_side=3)
@@ -107,11 +107,11 @@ def test_empty_arrays():
 def test_a_signature_is_compiled_once_and_shared_by_threads():
     inputs = [random((37, 41), "int32", seed) for seed in range(32)]
     kernlet.sum(inputs[0], 0)
-    misses = _program.cache_info().misses
+    misses = program.cache_info().misses
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda x: kernlet.sum(x, -2), inputs))
     assert_equal(np.array(results), np.sum(inputs, 1, "int32"))
-    assert _program.cache_info().misses == misses
+    assert program.cache_info().misses == misses
 
 
 X = np.ones((2, 3), "float32")

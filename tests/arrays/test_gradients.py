@@ -117,7 +117,7 @@ def test_both_passes_are_models_that_run_on_a_board(dtype):
             "float32",
             'only float16, float32 and float64 have gradients, but "sum_0" is int8[]',
         ),
-        (kernlet.amax, "float32", "REDUCE_MAX has no gradient: vjp takes sum, mean, transpose and permute"),
+        (kernlet.prod, "float32", "REDUCE_PROD has no gradient"),
     ],
 )
 def test_what_has_no_gradient_is_refused(function, dtype, message):
@@ -130,3 +130,30 @@ def test_a_gradient_of_the_wrong_shape_is_refused():
     _, backward = kernlet.vjp(lambda x: kernlet.sum(x, 0), np.ones((2, 3)))
     with pytest.raises(kernlet.InputError, match=r"has the shape \[3\], but the data has \[2\]"):
         backward(np.ones(2))
+
+
+def test_a_gradient_that_depends_on_the_arguments_takes_them_as_inputs():
+    x, w, b = np.float32([[1, 2], [3, 4]]), np.float32([[5, 6, 7], [8, 9, 10]]), np.zeros(3, "float32")
+    y, backward = kernlet.vjp(lambda x, w, b: x @ w + b, x, w, b)
+    dy, expected = np.float32([[1, 0, 0], [0, 0, 2]]), [[[5, 8], [14, 20]], [[1, 0, 6], [2, 0, 8]], [1, 0, 2]]
+    assert y.tolist() == (x @ w).tolist()
+    x[:] = 0  # the backward pass has its own copy
+    assert [gradient.tolist() for gradient in backward(dy)] == expected
+    names = [info.name for info in kernlet.compile(backward.graph).inputs]
+    assert names[1:] == ["input_0", "input_1"]
+
+
+def test_ties_and_kinks_have_the_gradients_of_pytorch():
+    def gradient(function, *values):
+        y, backward = kernlet.vjp(function, np.float32(values))
+        return backward(np.ones_like(y))[0].tolist()
+
+    assert gradient(kernlet.amax, 2, 1, 2) == [0.5, 0, 0.5]
+    assert gradient(lambda x: kernlet.maximum(x, 1), 0, 1, 2) == [0, 0.5, 1]
+    assert gradient(lambda x: x.clamp(0, 1), -1, 0, 1, 2) == [0, 1, 1, 0]
+    assert gradient(kernlet.relu6, -0.0, 0, 1e-40, 6) == [0, 0, 1, 0]
+    assert gradient(abs, -1, 0, 1) == [-1, 0, 1]
+    assert gradient(lambda x: x**0, 0, 1) == [0, 0]
+    assert gradient(kernlet.gelu, 0) == [0.5]
+    assert gradient(lambda x: (x > 0) * x, -1, 1) == [0, 1]
+    assert gradient(lambda x: kernlet.max_pool2d(x.reshape(1, 1, 2, 2), 2), 1, 3, 3, 2) == [0, 1, 0, 0]

@@ -23,6 +23,7 @@ from support.loop_cases.depthwise import (
 )
 from support.loop_cases.direct_layers import DIRECT_KERNELS, direct_layers
 from support.loop_cases.elementwise import elementwise
+from support.loop_cases.learning import dense_gradients
 from support.loop_cases.movements import movements
 from support.loop_cases.other_layers import other_layers, unpacked_layers
 from support.loop_cases.panels import (
@@ -57,7 +58,7 @@ def compiled(graphs, cpu, kernels=None):
 
 @cache
 def cases_for_any_core():
-    models = [movements()], [reductions()], [elementwise(), other_layers(), time_filters(), front_end_layers()]
+    models = [movements()], [reductions(), dense_gradients()], [elementwise(), other_layers(), time_filters(), front_end_layers()]
     return [
         *(compiled(graphs, DEFAULT_CPU) for graphs in models),
         compiled([direct_layers()], DEFAULT_CPU, DIRECT_KERNELS),

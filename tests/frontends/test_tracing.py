@@ -41,29 +41,28 @@ def test_a_function_that_changes_nothing(function):
     np.testing.assert_array_equal(result, X, strict=True)
 
 
+NO_VALUE = "it has no value until the model runs, so choose with kernlet.where"
+USUAL = "use the operators and kernlet's array functions"
+
+
 @pytest.mark.parametrize(
-    ("function", "use"),
+    ("function", "use", "advice"),
     [
-        (lambda x: x + 1, "the operation __add__"),
-        (lambda x: 2 * x, "the operation __rmul__"),
-        (lambda x: x[0], "the operation __getitem__"),
-        (lambda x: x if x == 0 else x, "the operation __eq__"),  # noqa: RUF034
-        (lambda x: x or x, "the operation __bool__"),
-        (lambda x: x.reshape(-1), ".reshape"),
-        (np.exp, "numpy.exp"),
-        (np.sum, "numpy.sum"),
-        (lambda x: X * x, "numpy.multiply"),
-        (np.asarray, "conversion to a NumPy array"),
-        (lambda x: kernlet.sum([x, x]), "conversion to a NumPy array"),
+        (lambda x: x if x == 0 else x, "the operation __bool__", NO_VALUE),  # noqa: RUF034
+        (lambda x: x << 1, "the operation __lshift__", USUAL),
+        (lambda x: x.sort(), ".sort", USUAL),
+        (np.arctan, "numpy.arctan", USUAL),
+        (np.add.reduce, "numpy.add", USUAL),
+        (np.sum, "numpy.sum", USUAL),
+        (np.asarray, "conversion to a NumPy array", USUAL),
+        (lambda x: kernlet.sum([x, x]), "conversion to a NumPy array", USUAL),
+        (lambda x: x[x > 0], "indexing by an array or a mask", "use integers and slices, or kernlet.where"),
     ],
 )
-def test_any_other_use_of_a_traced_value_is_named(function, use):
+def test_any_other_use_of_a_traced_value_is_named(function, use, advice):
     with pytest.raises(kernlet.UsageError) as caught:
         kernlet.trace(function, X)
-    assert str(caught.value) == (
-        f"{use} cannot be traced: a traced value has only shape, dtype, ndim and size,"
-        " and goes only into kernlet.sum, mean, prod, amax, amin, transpose and permute"
-    )
+    assert str(caught.value) == f"{use} cannot be traced: {advice}"
 
 
 @pytest.mark.parametrize("result", [None, (), 3, X])

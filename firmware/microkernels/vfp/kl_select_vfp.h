@@ -15,6 +15,9 @@
 #endif
 
 #if KL_HAS_VFP
+#ifndef kl_add_scaled_rows
+#define kl_add_scaled_rows kl_add_scaled_rows_vfp
+#endif
 #ifndef kl_gemv_f32
 #define kl_gemv_f32 kl_gemv_f32_vfp
 #endif

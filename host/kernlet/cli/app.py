@@ -20,6 +20,7 @@ from kernlet.cli.inspect import inspect_command
 from kernlet.cli.profile import profile_command
 from kernlet.cli.quantize import quantize_command
 from kernlet.cli.run import run_command
+from kernlet.cli.train import train_command
 from kernlet.cli.uf2 import uf2_command
 from kernlet.cli.verify import verify_command
 
@@ -37,6 +38,7 @@ COMMANDS = (
     run_command,
     verify_command,
     profile_command,
+    train_command,
     export_command,
     build_command,
     flash_command,

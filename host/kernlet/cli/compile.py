@@ -15,6 +15,7 @@ from kernlet.cli.arguments import (
     summary,
 )
 from kernlet.cli.console import print_line, print_problem
+from kernlet.cli.training_arguments import Learning, Trainable, training_option
 from kernlet.device.manifest import Manifest, read_manifest
 from kernlet.errors import UsageError
 from kernlet.files import spare_inputs
@@ -37,11 +38,13 @@ def compile_command(
     cpu: CpuName = None,
     board: BoardName = None,
     compiling: Compiling,
+    trainable: Trainable = None,
+    learning: Learning,
 ) -> None:
     """Compile a model into an image."""
     if not container_path(model):  # a .kimg loses nothing when it is compiled again in place
         spare_inputs(output, [model])
-    chosen = chosen_options(compiling, cpu, board)
+    chosen = chosen_options(compiling, cpu, board) | training_option(trainable, learning)
     image = _compile_for(read_manifest(manifest), model, chosen) if manifest else open_image(model, chosen)
     image.save(output, _address(address))
     print_line(f"wrote {output} {summary(image)}")
@@ -76,10 +79,12 @@ def export_command(
     cpu: CpuName = None,
     board: BoardName = None,
     compiling: Compiling,
+    trainable: Trainable = None,
+    learning: Learning,
 ) -> None:
     """Write a self-contained folder of C, for your own firmware."""
     spare_inputs(output, [model])
-    chosen = chosen_options(compiling, cpu, board)
+    chosen = chosen_options(compiling, cpu, board) | training_option(trainable, learning)
     image = open_image(model, chosen)
     export(
         image,

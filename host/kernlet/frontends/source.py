@@ -28,6 +28,8 @@ from kernlet.ops.common.weighted import SCALE_PRODUCT
 from kernlet.ops.control.skipping import SKIP_UNLESS
 from kernlet.ops.inference import infer
 from kernlet.options import Options
+from kernlet.training.plan import TrainingPlan
+from kernlet.training.step import add_training_step
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,16 @@ def open_source(model: Model) -> Source:
 
 
 def read_graph(source: Source, options: Options) -> Graph:
+    graph = _read_model(source, options)
+    return add_training_step(graph, options.training) if options.training else graph
+
+
+def read_training_plan(source: Source, options: Options) -> TrainingPlan:
+    assert options.training
+    return TrainingPlan.of(_read_model(source, options), options.training)
+
+
+def _read_model(source: Source, options: Options) -> Graph:
     if options.signature is not None:
         _require_signature(source, options.signature)
     graph = _reader_of(source).read(source.data, source.name, options)
@@ -108,7 +120,7 @@ def read_graph(source: Source, options: Options) -> Graph:
 def _read_preprocessor(model: Source, options: Options, name: str, data: bytes) -> Graph:
     own = replace(options, frontend=None, run_every=None, signature=None, outputs=(), input_shapes={})
     try:
-        graph = read_graph(Source(name, data, model.plugins), own)
+        graph = _read_model(Source(name, data, model.plugins), own)
     except UnsupportedModelError as error:
         error.cut = ()  # --keep-output cuts the model, and not this
         raise

@@ -17,6 +17,7 @@ from kernlet.image.parts import (
     sound,
     teensy,
     tflm_api,
+    trainable,
 )
 from kernlet.image.plugin_code import built_in, kernel_table
 from kernlet.ir.graph import TensorInfo
@@ -28,6 +29,7 @@ PARTS: tuple[Callable[[Image, ExportOptions], Part], ...] = (
     sound.part,
     regions.part,
     tflm_api.part,
+    trainable.part,
     build_checks.part,
     sections.part,
     self_test.part,

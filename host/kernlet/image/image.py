@@ -15,6 +15,7 @@ from kernlet.ir.graph import TensorInfo
 from kernlet.ir.stream import Stream
 from kernlet.native import TYPE_IDS, lib, sizeof, unpack
 from kernlet.options import STATE_REGION, Options
+from kernlet.training.plan import INFERENCE, TRAINING_STEP
 
 _DTYPES = {number: dtype for dtype, number in TYPE_IDS.items()}
 
@@ -98,6 +99,16 @@ class Image:
     def require_plugins(self, only_c: bool = False) -> None:
         """That it was given those that it was compiled with. The payload itself needs only those in C."""
         require_plugins(self.source, self.step_map, only_c)
+
+    @property
+    def whole_entry(self) -> int:
+        """The entry point that runs every layer: the training step if there is one, and else the inference."""
+        return TRAINING_STEP if self.options.training else INFERENCE
+
+    @property
+    def learned_state_offset(self) -> int:
+        """The first step of a model that learns writes the start of that state."""
+        return self.step_map.steps[0].ranges[0][0]
 
     def save(self, path: PathLike, address: int = 0) -> None:
         """As a .kimg, which every later release opens, or as the bare payload: a .bin, or a .hex for `address`."""

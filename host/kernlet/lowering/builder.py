@@ -45,6 +45,8 @@ class Builder:
         self.reset_steps: list[Step] = []
         self.labels: list[Label] = []  # the targets of jumps, as indices into `steps`
         self.resumption = Label(is_resumption=True)
+        self.load_steps = 0  # the first so many of the reset steps set up what a reset keeps
+        self.end_of_inference = Label()  # marked if a training step goes on from there
         self.max_jumps = 0  # a rule that jumps backwards adds its share
         self.state: MutableMapping[object, Region] = {}  # what rules keep from one node to the next
         self.layers: tuple[int, ...] = ()  # of the source model, whose steps are being emitted

@@ -61,6 +61,7 @@ def _finish(graph: Graph, builder: Builder, ready: dict[Tensor, int]) -> Program
     for label in builder.labels:
         assert label.step is not None
         label.step += resets
+    inferred = builder.end_of_inference.step
     return Program(
         steps=builder.reset_steps + builder.steps,
         reset_steps=resets,
@@ -75,6 +76,8 @@ def _finish(graph: Graph, builder: Builder, ready: dict[Tensor, int]) -> Program
             if tensor.origin
         ],
         decisions=builder.decisions,
+        load_steps=builder.load_steps,
+        entries=[] if inferred is None else [(resets, inferred), (resets, resets + len(builder.steps))],
     )
 
 

@@ -43,6 +43,7 @@ _STATUS_TEXTS = {
     lib.KL_ERROR_LOOP_LIMIT: "a loop passed its iteration cap",
     lib.KL_ERROR_REGIONS: "the regions overlap, or are not as many as the model has",
     lib.KL_ERROR_ENTRY: "the model has no such entry point",
+    lib.KL_ERROR_NOT_FINITE: "the loss or a gradient is not finite, so nothing was learned",
     lib.KL_ERROR_PLUGIN: "a plugin could not do its work",
     lib.KL_ERROR_SLOT_SIZE: "there is no spare flash slot that is large enough",
     lib.KL_ERROR_FLASH: "the flash could not be erased or written",

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 from enum import Flag, auto
 from functools import cached_property
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
 from kernlet.errors import Obstacle
 from kernlet.ir.graph import Array, Graph, Node, Shape, Tensor
 from kernlet.ops.options import Declarations, Ignored, Option
+
+if TYPE_CHECKING:
+    from kernlet.ops.flow import Flow
 
 FLOATS = ("float16", "float32", "float64")
 INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64")
@@ -38,15 +41,10 @@ class Scope(Protocol):
     """What an operator with state or subgraphs needs from the interpreter."""
 
     state: dict[object, Array]  # lasts until a reset, under keys of the operator's choice
+    learned: dict[Tensor, Array]  # outlasts a reset
     max_iterations: int
 
     def call(self, graph: Graph, arguments: Sequence[Array]) -> list[Array]: ...
-
-
-class Compose(Protocol):
-    """Adds a node to a new graph, and gives its output. ops/composing.py has the details."""
-
-    def __call__(self, op: str, *operands: Any, like: Tensor | None = None, **options: Any) -> Tensor: ...
 
 
 class Trait(Flag):
@@ -78,6 +76,7 @@ class Operator:
     outputs: ClassVar[int | None] = 1  # None if `shapes` decides
     is_pure: ClassVar[bool] = True  # has neither state nor subgraphs, so may be folded or dropped
     has_signal_types: ClassVar[bool] = False  # its rules deal with operands and outputs of SIGNAL_TYPES
+    is_internal: ClassVar[bool] = False  # only kernlet makes such nodes, so the table of operators leaves it out
     note: ClassVar[str] = ""  # for the table of operators
 
     @cached_property
@@ -99,8 +98,11 @@ class Operator:
         """Replaces `evaluate` in an operator that is not pure."""
         return self.evaluate(node, values)
 
-    def gradient(self, node: Node, upstream: Tensor, compose: Compose) -> Tensor | None:
-        """The gradient of operand 0, from that of the output. None if the operator has no rule."""
+    def gradient(self, node: Node, position: int, flow: "Flow") -> Tensor | None:
+        """The gradient of one operand, in its shape and type. None if the operator has no rule for it.
+
+        The flow has already been taken back through the fused activation.
+        """
         return None
 
     def known_outputs(self, node: Node) -> list[Array] | None:

@@ -69,7 +69,8 @@ class Profile:
     def caveats(self) -> list[str]:
         has_cycles = self.unit == "cycles" or self.clock.is_modelled
         instructions = [] if has_cycles else ["An emulator counts instructions, which are not cycles."]
-        return [*instructions, *self.clock.caveats()]
+        step = ["The figures are of a training step."] if self.image.options.training else []
+        return [*step, *instructions, *self.clock.caveats()]
 
 
 def layer_sizes(image: Image) -> dict[tuple[int, ...], LayerCost]:
@@ -86,8 +87,13 @@ def layer_sizes(image: Image) -> dict[tuple[int, ...], LayerCost]:
 
 
 def profile(device: Device, sample: Sequence[Array]) -> Profile:
-    """Of one invocation."""
-    return _profile(device, sample, warm_run)
+    """Of one invocation, which for a model that learns is a training step."""
+    return _profile(device, sample, _training_step if device.image.options.training else warm_run)
+
+
+def _training_step(device: Device, sample: Sequence[Array]) -> None:
+    device.write_inputs(device.prepare(*sample))
+    device.call(device.image.whole_entry)
 
 
 def profile_stream(device: Device, strides: Iterable[Sequence[Array]]) -> Profile:
@@ -130,7 +136,7 @@ def _model_costs(device: Device, rows: Mapping[tuple[int, ...], LayerCost]) -> N
 def _count_costs(device: Device, sample: Sequence[Array], rows: Mapping[tuple[int, ...], LayerCost]) -> None:
     """A loop's steps all belong to one layer, so each run of a layer's steps is timed whole."""
     device.write_inputs(device.prepare(*sample))
-    device.begin()
+    device.begin(device.image.whole_entry)
     stop = device.image.header.reset_steps
     for layers, steps in groupby(device.image.step_map.steps[stop:], lambda step: step.layers):
         stop += len(list(steps))

@@ -15,6 +15,7 @@ from kernlet.image.step_map import StepMap
 from kernlet.ir.graph import Array, Graph, Node, Tensor, describe_interface
 from kernlet.ops.base import OPERATORS, Values
 from kernlet.ops.control.skipping import RESUME, SKIP_UNLESS
+from kernlet.ops.learning.step import END_OF_INFERENCE
 from kernlet.options import InputShapes, Options, make_options
 from kernlet.runners.base import Runner
 
@@ -26,10 +27,14 @@ class Interpreter:
 
     def __init__(self, max_iterations: int) -> None:
         self.state: dict[object, Array] = {}
+        self.learned: dict[Tensor, Array] = {}
         self.max_iterations = max_iterations
 
     def call(self, graph: Graph, arguments: Sequence[Array], observe: Observer | None = None) -> list[Array]:
-        """`observe` gets each layer's number, operands and results, and returns the values to go on with."""
+        """`observe` gets each layer's number, operands and results, and returns the values to go on with.
+
+        An observed call runs every layer, so in a model that learns it is a training step.
+        """
         values = dict(zip(graph.inputs, arguments, strict=True))
         last_use = {tensor: node for node in graph.nodes for tensor in node.inputs if tensor not in graph.outputs}
 
@@ -40,6 +45,8 @@ class Interpreter:
 
         is_skipping = False
         for layer, node in enumerate(graph.nodes):
+            if node.op == END_OF_INFERENCE and not observe:
+                break
             if is_skipping and node.op != RESUME:
                 continue
             operands = [value_of(operand) if operand else None for operand in node.operands]

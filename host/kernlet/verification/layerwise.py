@@ -160,7 +160,7 @@ def read_probes(machine: Machine, arrays: Sequence[Array], probes: Sequence[Prob
 
 def _walk(machine: Machine, arrays: Sequence[Array], probes: Sequence[Probe]) -> Iterator[Probe]:
     machine.write_inputs(arrays)
-    machine.begin()
+    machine.begin(machine.image.whole_entry)
     for probe in probes:
         machine.run_until(probe.ready)
         yield probe

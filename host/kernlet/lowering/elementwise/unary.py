@@ -17,7 +17,7 @@ from kernlet.native import lib
 from kernlet.ops.common.fixed_functions import sigmoid_table
 from kernlet.ops.elementwise.base import is_quantized
 from kernlet.ops.elementwise.curves import function_name, knots_of, rsqrt_factor, sigmoid_scaling
-from kernlet.ops.elementwise.rectifiers import CLAMPS, clamp_range, gains_of, slopes_of
+from kernlet.ops.elementwise.rectifiers import CLAMP, CLAMPS, clamp_range, gains_of, slopes_of
 
 _SIGMOIDS = ("LOGISTIC", "TANH")
 _OTHER_ACTIVATIONS = ("ELU", "EXP", "GELU", "HARD_SWISH")
@@ -45,7 +45,7 @@ def lower_float_math(builder: Builder, node: Node) -> None:
     builder.emit("math_f32", fields, work=builder.work_per_element("abs_f32" if node.op == "ABS" else "math_f32"))
 
 
-@lowers(*CLAMPS, kernels=("clamp_f32",), when=[FLOAT32])
+@lowers(CLAMP, *CLAMPS, kernels=("clamp_f32",), when=[FLOAT32])
 def lower_float_clamp(builder: Builder, node: Node) -> None:
     low, high = clamp_range(node)
     _emit(builder, "clamp_f32", node, low=low, high=high)

@@ -20,6 +20,7 @@ class _Marker(Operator):
 
     outputs = 0
     is_pure = False
+    is_internal = True
 
     def shapes(self, node: Node) -> list[Shape]:
         require(all(tensor.size == 1 for tensor in node.inputs), "the condition must be one bool")
@@ -44,6 +45,7 @@ class Resume(_Marker):
 class CountStrides(Operator):
     """Counts invocations from 1. Gives two conditions to skip by: that there is a frame, and that a result is due."""
 
+    is_internal = True
     options = (FIRST_FRAME, FIRST_RESULT, EVERY)
     types = ()
     operands = (0, 0)

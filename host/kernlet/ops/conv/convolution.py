@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernlet.ir.graph import Array, Node, Shape
+from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import Values, defines, require, require_rank
 from kernlet.ops.common.weighted import (
     BIAS_TYPE,
@@ -17,6 +17,7 @@ from kernlet.ops.common.weighted import (
     require_weighted,
 )
 from kernlet.ops.common.window import DILATED_WINDOW_OPTIONS, Window, Windowed, window_of
+from kernlet.ops.flow import FILTER_GRADIENT, INPUT_GRADIENT, Flow
 
 
 class Convolving(Weighted, Windowed):
@@ -24,6 +25,14 @@ class Convolving(Weighted, Windowed):
 
     def window(self, node: Node) -> Window:
         return convolution_window(node)
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        own = node.input(position)
+        if position == 2:
+            return flow.reshape(flow.sum(flow.upstream, (0, 1, 2)), own.shape)
+        window = {option.name: option.of(node) for option in DILATED_WINDOW_OPTIONS}
+        op, other = (INPUT_GRADIENT, FILTER_GRADIENT)[position], node.input(1 - position)
+        return flow(op, flow.upstream, other, like=own, is_depthwise=node.op == "DEPTHWISE_CONV_2D", **window)
 
 
 def convolution_window(node: Node) -> Window:

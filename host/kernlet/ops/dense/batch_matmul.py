@@ -20,6 +20,7 @@ from kernlet.ops.common.weighted import (
     finish_sums,
     require_weighted,
 )
+from kernlet.ops.flow import Flow
 
 
 def matrix_shape(node: Node, position: int) -> Shape:
@@ -56,3 +57,13 @@ class BatchMatMul(Operator):
         left = left.swapaxes(-1, -2) if ADJ_X.of(node) else left
         right = right.swapaxes(-1, -2) if ADJ_Y.of(node) else right
         return [finish_sums(node, add_products(np.zeros(node.output.shape, right.dtype), left, right))]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        upstream, (left, right), adj_x, adj_y = flow.upstream, node.inputs, ADJ_X.of(node), ADJ_Y.of(node)
+        # Each factor comes with whether it is transposed.
+        if position == 0:
+            factors = ((right, adj_y), (upstream, True)) if adj_x else ((upstream, False), (right, not adj_y))
+        else:
+            factors = ((upstream, True), (left, adj_x)) if adj_y else ((left, not adj_x), (upstream, False))
+        product = flow(node.op, factors[0][0], factors[1][0], adj_x=factors[0][1], adj_y=factors[1][1])
+        return flow.summed_to(product, node.input(position).shape)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernlet.ir.graph import Array, Node, Shape
+from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import Values, defines, require, require_rank
 from kernlet.ops.common.weighted import (
     ASYMMETRIC_INPUTS,
@@ -19,6 +19,7 @@ from kernlet.ops.common.weighted import (
     finish_sums,
     require_weighted,
 )
+from kernlet.ops.flow import FILTER_GRADIENT, INPUT_GRADIENT, Flow
 from kernlet.ops.options import Option
 
 _WEIGHTS_FORMAT = Option("weights_format", "DEFAULT")
@@ -63,3 +64,21 @@ class FullyConnected(Weighted):
         if scales_sums:
             sums *= filter_scales(node) / HYBRID_UNIT
         return [finish_sums(node, sums, *values[2:])]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        """It is that of a convolution with one tap. With one row, the filter's is an outer product."""
+        own, (channels, depth) = node.input(position), filter_of(node).shape
+        rows = node.output.size // channels
+        if not rows:
+            return flow.zeros(own)
+        if position == 2:
+            return flow.reshape(flow.sum(flow.reshape(flow.upstream, (rows, channels)), [0]), own.shape)
+        if position == 1 and rows == 1:
+            return flow.multiply(flow.reshape(flow.upstream, (channels, 1)), flow.reshape(node.input(), (1, depth)))
+        shapes = (1, 1, rows, depth), (channels, 1, 1, depth)
+        upstream, other = (
+            flow.reshape(flow.upstream, (1, 1, rows, channels)),
+            flow.reshape(node.input(1 - position), shapes[1 - position]),
+        )
+        op, like = (INPUT_GRADIENT, FILTER_GRADIENT)[position], own.derive(shape=shapes[position])
+        return flow.reshape(flow(op, upstream, other, like=like, stride_h=1, stride_w=1), own.shape)

@@ -22,6 +22,7 @@ from kernlet.ops.common.fixed_point import ACTIVATION, activate
 from kernlet.ops.elementwise.base import Elementwise, is_quantized
 from kernlet.ops.elementwise.conversion import requantize
 from kernlet.ops.elementwise.quantized_arithmetic import combine_quantized
+from kernlet.ops.flow import Flow
 from kernlet.ops.options import Declarations, Ignored
 
 Combination = Callable[[Array, Array], Array]
@@ -75,6 +76,14 @@ class Arithmetic(Elementwise):
             result = _ON_INTEGERS[node.op](*(value.astype(np.int64) for value in values)).astype(dtype)
         return activate(result, node)
 
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        own, other = node.input(position), node.input(1 - position)
+        if node.op == "SQUARED_DIFFERENCE":
+            return flow.multiply(flow.upstream, flow.subtract(own, other), 2)
+        wins = flow.compare("GREATER" if node.op == "MAXIMUM" else "LESS", own, other)
+        shared = flow.where(flow.compare("EQUAL", own, other), flow.multiply(flow.upstream, 0.5), 0)
+        return flow.where(wins, flow.upstream, shared)
+
 
 class _Activated(Arithmetic):
     options: ClassVar[Declarations] = (ACTIVATION,)
@@ -84,6 +93,9 @@ class _Activated(Arithmetic):
 @defines("ADD", "SUB")
 class Additive(_Activated):
     options = (ACTIVATION, Ignored("pot_scale_int16", "TFLM ignores it too, and rescales int16 in the general way"))
+
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow.multiply(flow.upstream, -1 if node.op == "SUB" and position else 1)
 
 
 @defines("MUL")
@@ -95,10 +107,17 @@ class Mul(_Activated):
         else:
             super().check(node)
 
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow.multiply(flow.upstream, node.input(1 - position))
+
 
 @defines("DIV")
 class Div(_Activated):
     note = "an integer divided by zero gives 0, and a quantised value saturates"
+
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        quotient = flow.divide(flow.upstream, node.input(1))
+        return flow.multiply(quotient, node.output, -1) if position else quotient
 
 
 @defines("FLOOR_DIV", "FLOOR_MOD", "POW")
@@ -108,6 +127,19 @@ class Unquantized(Arithmetic):
     def check(self, node: Node) -> None:
         require_same_type(node, *node.inputs)
         require(not any(map(is_quantized, (*node.inputs, node.output))), "it does not take quantised values")
+
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        if node.op == "FLOOR_DIV":
+            return flow.zeros(node.output)
+        if node.op == "FLOOR_MOD":
+            return flow.multiply(flow.upstream, flow("FLOOR_DIV", *node.inputs), -1) if position else flow.upstream
+        # As in PyTorch, x^0 and 0^y are flat even where the formula would multiply 0 by infinity.
+        base, exponent = node.inputs
+        if position:
+            slope = flow.multiply(node.output, flow("LOG", base))
+        else:
+            slope = flow.multiply(exponent, flow("POW", base, flow.subtract(exponent, 1)))
+        return flow.multiply(flow.upstream, flow.where(flow.compare("EQUAL", node.input(1 - position), 0), 0, slope))
 
 
 @defines("PRELU")
@@ -120,6 +152,12 @@ class Prelu(Arithmetic):
         require_same_type(node, source, source if is_quantized(source) and is_quantized(alpha) else alpha)
         if source.dtype.kind != "f":
             require_quantized(source, alpha, node.output)
+
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        source, alpha = node.inputs
+        is_positive = flow.compare("GREATER", source, 0)
+        slope = flow.where(is_positive, 0, source) if position else flow.where(is_positive, 1, alpha)
+        return flow.multiply(flow.upstream, slope)
 
 
 def accumulator_of(node: Node) -> Tensor:
@@ -147,3 +185,6 @@ class AddN(Elementwise):
         total = accumulator_of(node)
         terms = (requantize(value, tensor, total) for value, tensor in zip(values, node.inputs, strict=True))
         return requantize(np.asarray(reduce(np.add, terms)), total, node.output)
+
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow.upstream

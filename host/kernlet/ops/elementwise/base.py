@@ -17,6 +17,7 @@ from kernlet.ops.base import (
     require_same_type,
 )
 from kernlet.ops.common.fixed_point import activation_range, saturate
+from kernlet.ops.flow import Flow
 
 
 class Elementwise(Operator):
@@ -48,6 +49,14 @@ class Elementwise(Operator):
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         return [np.asarray(self.compute(node, *values))]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor | None:
+        gradient = self.broadcast_gradient(node, position, flow)
+        return gradient and flow.summed_to(gradient, node.input(position).shape)
+
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor | None:
+        """The gradient of an operand, as if that had the output's shape."""
+        return None
 
     def layout_operands(self, node: Node) -> list[int]:
         return [at for at, tensor in enumerate(node.inputs) if tensor.size != 1]

@@ -8,6 +8,7 @@ from kernlet.ir.graph import Array, Node, Tensor
 from kernlet.ops.base import QUANTIZED, Trait, defines, require, require_quantized, require_type
 from kernlet.ops.common.fixed_point import INT32, Factor, cast, dequantize, quantize, rescale, saturate, to_factor
 from kernlet.ops.elementwise.base import Elementwise, centered, stored_as
+from kernlet.ops.flow import Flow
 from kernlet.ops.options import Ignored, Option
 
 # ONNX rounds so. A TFLite file cannot say it, and rounds a tie away from zero.
@@ -95,3 +96,6 @@ class Cast(_Conversion):
 
     def compute(self, node: Node, *values: Array) -> Array:
         return cast(values[0], node.output.dtype)
+
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow.cast(flow.upstream, node.input().dtype)

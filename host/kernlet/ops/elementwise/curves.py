@@ -15,9 +15,11 @@ from kernlet.ops.base import FLOATS, QUANTIZED, defines, require_quantized
 from kernlet.ops.common import fixed_functions
 from kernlet.ops.common.fixed_point import Factor, rescale, round_half_away, rounding_shift, saturate, to_factor
 from kernlet.ops.elementwise.base import Elementwise, centered, has_quantization, is_quantized, stored_as
+from kernlet.ops.flow import Flow
 from kernlet.ops.options import Option
 
 _APPROXIMATE = Option("approximate", False)
+_GELU_GAIN, _GELU_CUBIC = math.sqrt(8 / math.pi), 0.044715
 _erfc = np.vectorize(math.erfc, otypes=[np.float64])
 
 
@@ -37,7 +39,7 @@ _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
     "EXP": np.exp,
     "FLOOR": np.floor,
     "GELU": lambda x: _weighted(x, _erfc(-x / math.sqrt(2)) / 2),
-    "GELU_TANH": lambda x: _weighted(x, logistic(math.sqrt(8 / math.pi) * (x + 0.044715 * x**3))),
+    "GELU_TANH": lambda x: _weighted(x, logistic(_GELU_GAIN * (x + _GELU_CUBIC * x**3))),
     "HARD_SWISH": lambda x: _weighted(x, np.clip(x + 3, 0, 6) / 6),
     "LOG": np.log,
     "LOGISTIC": logistic,
@@ -47,6 +49,43 @@ _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
     "SQRT": np.sqrt,
     "SQUARE": np.square,
     "TANH": np.tanh,
+}
+
+
+def _gelu_slope(flow: Flow, x: Tensor, y: Tensor) -> Tensor:
+    """The normal distribution is y / x, and its density is the rest."""
+    distribution = flow.where(flow.compare("LESS", flow("ABS", x), 1e-8), 0.5, flow.divide(y, x))
+    density = flow.multiply(flow("EXP", flow.multiply(x, x, -0.5)), 1 / math.sqrt(2 * math.pi))
+    return flow.add(distribution, flow.multiply(x, density))
+
+
+def _gelu_tanh_slope(flow: Flow, x: Tensor, y: Tensor) -> Tensor:
+    cubic = flow.multiply(x, x, _GELU_CUBIC)
+    gate = flow("LOGISTIC", flow.multiply(x, flow.add(cubic, 1), _GELU_GAIN))
+    inner_slope = flow.multiply(flow.add(flow.multiply(cubic, 3), 1), _GELU_GAIN)
+    return flow.add(gate, flow.multiply(y, flow.subtract(1, gate), inner_slope))
+
+
+def _hard_swish_slope(flow: Flow, x: Tensor, y: Tensor) -> Tensor:
+    inside = flow.where(flow.compare("LESS", x, 3), flow.add(flow.divide(x, 3), 0.5), 1)
+    return flow.where(flow.compare("GREATER", x, -3), inside, 0)
+
+
+# From the operand x and the result y. The functions that are left out are steps, and so are flat.
+_SLOPES: dict[str, Callable[[Flow, Tensor, Tensor], Tensor]] = {
+    "COS": lambda flow, x, y: flow("NEG", flow("SIN", x)),
+    "ELU": lambda flow, x, y: flow.where(flow.compare("GREATER", y, 0), 1, flow.add(y, 1)),
+    "EXP": lambda flow, x, y: y,
+    "GELU": _gelu_slope,
+    "GELU_TANH": _gelu_tanh_slope,
+    "HARD_SWISH": _hard_swish_slope,
+    "LOG": lambda flow, x, y: flow.divide(1, x),
+    "LOGISTIC": lambda flow, x, y: flow.multiply(y, flow.subtract(1, y)),
+    "RSQRT": lambda flow, x, y: flow.multiply(y, y, y, -0.5),
+    "SIN": lambda flow, x, y: flow("COS", x),
+    "SQRT": lambda flow, x, y: flow.divide(0.5, y),
+    "SQUARE": lambda flow, x, y: flow.add(x, x),
+    "TANH": lambda flow, x, y: flow.subtract(1, flow.multiply(y, y)),
 }
 
 
@@ -78,6 +117,12 @@ class Curve(Elementwise):
 
     def compute(self, node: Node, *values: Array) -> Array:
         return self.quantized(node, values[0]) if is_quantized(node.output) else _in_float32(node, values[0])
+
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        slope = _SLOPES.get(function_name(node))
+        return (
+            flow.multiply(flow.upstream, slope(flow, node.input(), node.output)) if slope else flow.zeros(node.output)
+        )
 
     def quantized(self, node: Node, stored: Array) -> Array:
         source, target = node.input(), node.output

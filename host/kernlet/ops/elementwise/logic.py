@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kernlet.ir.graph import Array, Node, Shape
+from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import (
     Operator,
     Values,
@@ -16,6 +16,7 @@ from kernlet.ops.base import (
 )
 from kernlet.ops.elementwise.base import Elementwise, is_quantized
 from kernlet.ops.elementwise.quantized_arithmetic import align
+from kernlet.ops.flow import Flow
 from kernlet.ops.movement.joining import RESCALING_NOTE, rescaled
 
 COMPARISONS: dict[str, Callable[[Array, Array], Array]] = {
@@ -85,6 +86,11 @@ class SelectV2(Elementwise):
 
     def compute(self, node: Node, *values: Array) -> Array:
         return _choose(node, *values)
+
+    def broadcast_gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return (
+            flow.where(node.input(), flow.upstream, 0) if position == 1 else flow.where(node.input(), 0, flow.upstream)
+        )
 
 
 def condition_shape(node: Node) -> Shape:

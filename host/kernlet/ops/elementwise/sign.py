@@ -6,6 +6,7 @@ from kernlet.ir.graph import Node, Tensor
 from kernlet.ops.base import FLOATS, defines
 from kernlet.ops.composing import Composer
 from kernlet.ops.composite import TRUTH, Composite
+from kernlet.ops.flow import Flow
 
 
 @defines("SIGN")
@@ -18,3 +19,6 @@ class Sign(Composite):
         source = node.input()
         sides = (compose(op, source, np.zeros((), source.dtype), like=TRUTH) for op in ("GREATER", "LESS"))
         return [compose("SUB", *(compose("CAST", side, like=source) for side in sides))]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow.zeros(node.input())

@@ -24,6 +24,7 @@ class Table(Elementwise):
     """A lookup table of 256 entries. No file has this operator: a pass makes it."""
 
     options = (TABLE_VALUES,)
+    is_internal = True
     types = ("bool", "int8", "uint8")
 
     def check(self, node: Node) -> None:

@@ -16,6 +16,7 @@ from kernlet.ops.base import (
     resolve_axis,
 )
 from kernlet.ops.common.fixed_point import ACTIVATION, activate, activation, activation_range
+from kernlet.ops.flow import Flow
 from kernlet.ops.inference import infer_node
 from kernlet.ops.options import Ignored, Option
 
@@ -68,6 +69,13 @@ class _Joining(Operator):
         parts = [rescaled(value, part, node.output) for part, value in zip(node.inputs, values, strict=True)]
         joined = np.stack(parts, joined_axis(node)) if node.op == "PACK" else np.concatenate(parts, joined_axis(node))
         return [joined if activation(node) == "NONE" else activate(joined, node)]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        axis, shape = joined_axis(node), node.output.shape
+        lengths = [1 if node.op == "PACK" else part.shape[axis] for part in node.inputs]
+        begin = [sum(lengths[:position]) if each == axis else 0 for each in range(len(shape))]
+        part = flow("SLICE", flow.upstream, begin, (*shape[:axis], lengths[position], *shape[axis + 1 :]))
+        return flow.reshape(part, node.input(position).shape)
 
 
 @defines("CONCATENATION")

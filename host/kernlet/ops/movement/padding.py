@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from kernlet.ir.graph import Array, Node, Shape
+from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import Operator, Trait, Values, defines, integer_operand, integers, require, require_same_type
+from kernlet.ops.flow import Flow
 from kernlet.ops.movement.transpose import permuted
 from kernlet.ops.options import Option
 
@@ -53,6 +54,10 @@ class Pad(_Padding):
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         filler = values[2].reshape(()) if node.optional(2) else node.output.zero
         return [np.pad(values[0], padding_of(node), constant_values=filler) if values[0].ndim else values[0]]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor | None:
+        begin = [before for before, _ in padding_of(node)]
+        return None if position else flow("SLICE", flow.upstream, begin, node.input().shape)
 
 
 def mirror_gap(node: Node) -> int:

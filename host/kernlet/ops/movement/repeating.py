@@ -3,8 +3,9 @@
 import numpy as np
 
 from kernlet import limits
-from kernlet.ir.graph import Array, Node, Shape
+from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import Operator, Trait, Values, defines, integer_operand, integers, require, require_same_type
+from kernlet.ops.flow import Flow
 from kernlet.ops.movement.transpose import permuted
 
 
@@ -47,6 +48,9 @@ class BroadcastTo(Operator):
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         return [np.broadcast_to(values[0], node.output.shape).copy()]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow.summed_to(flow.upstream, node.input().shape)
 
 
 @defines("FILL")

@@ -2,7 +2,7 @@
 
 import math
 
-from kernlet.ir.graph import Array, Node, Shape
+from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import (
     Operator,
     Trait,
@@ -14,6 +14,7 @@ from kernlet.ops.base import (
     resolve_axis,
     single_integer,
 )
+from kernlet.ops.flow import Flow
 from kernlet.ops.options import Option
 
 RESHAPES = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
@@ -34,6 +35,9 @@ class _Reshaping(Operator):
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         return [values[0].reshape(node.output.shape)]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow.reshape(flow.upstream, node.input().shape)
 
 
 @defines("RESHAPE")

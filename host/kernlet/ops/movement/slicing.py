@@ -1,12 +1,13 @@
 """Operators whose results are evenly spaced parts of one tensor."""
 
+import math
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from kernlet.errors import ExecutionError
-from kernlet.ir.graph import Array, Node, Shape
+from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import (
     OPERATORS,
     Operator,
@@ -21,6 +22,7 @@ from kernlet.ops.base import (
     resolve_axis,
     single_integer,
 )
+from kernlet.ops.flow import Flow
 from kernlet.ops.movement.transpose import permuted
 from kernlet.ops.options import Ignored, Option
 
@@ -93,6 +95,20 @@ class _Slicing(Operator):
             result = result.take(np.array(cut.positions, np.intp) + (start if all(shape) else 0), axis)
         return [result.reshape(shape)]
 
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        cuts = self.cuts(node)[0]
+        require(all(cut.entry is None for cut in cuts), "its begin depends on the data")
+        if not node.output.size:
+            return flow.zeros(node.input())
+        gradient = flow.reshape(flow.upstream, tuple(len(cut.positions) for cut in cuts))
+        for axis, cut in enumerate(cuts):
+            gradient = _with_gaps(flow, gradient, axis, cut.positions) if len(cut.positions) > 1 else gradient
+        starts = [min(cut.positions[0], cut.positions[-1]) for cut in cuts]
+        margins = [
+            (start, cut.size - start - size) for cut, start, size in zip(cuts, starts, gradient.shape, strict=True)
+        ]
+        return flow("PAD", gradient, margins) if np.any(margins) else gradient
+
     def operand_range(self, node: Node, position: int) -> tuple[int, int] | None:
         limits = [cut.last_begin for cut in self.cuts(node)[0] if cut.entry is not None]
         return (0, min(limits)) if position == 1 and limits else None
@@ -107,6 +123,18 @@ class _Slicing(Operator):
         bounds = (cut.strided_bounds for cut in permuted(self.cuts(node)[0], permutation))
         operands = map(integers, ("begin", "end", "strides"), zip(*bounds, strict=True))
         return Node("STRIDED_SLICE", [node.input(), *operands], list(node.outputs), {}, node.layers)
+
+
+def _with_gaps(flow: Flow, tensor: Tensor, axis: int, positions: range) -> Tensor:
+    """Puts the elements along an axis in the order of their positions, with zeros at the positions between them."""
+    tensor = flow("REVERSE_V2", tensor, [axis]) if positions.step < 0 else tensor
+    step, before, after = abs(positions.step), tensor.shape[:axis], tensor.shape[axis + 1 :]
+    if step == 1:
+        return tensor
+    outer, inner, span = math.prod(before), math.prod(after), (len(positions) - 1) * step + 1
+    spaced = flow("PAD", flow.reshape(tensor, (outer * len(positions), inner)), [(0, 0), (0, (step - 1) * inner)])
+    rows = flow("SLICE", flow.reshape(spaced, (outer, spaced.size // outer)), (0, 0), (outer, span * inner))
+    return flow.reshape(rows, (*before, span, *after))
 
 
 def cuts_of(node: Node) -> tuple[list[Cut], Shape]:
@@ -225,6 +253,9 @@ class _Splitting(Operator):
         pieces = np.split(values[self.typed_operand], [part.start for part in parts[1:]], axis)
         return [piece.reshape(output.shape) for piece, output in zip(pieces, node.outputs, strict=True)]
 
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow("PACK" if node.op == "UNPACK" else "CONCATENATION", *flow.upstreams, axis=self.parts(node)[0])
+
 
 def parts_of(node: Node) -> tuple[int, list[range]]:
     operator = OPERATORS[node.op]
@@ -307,6 +338,9 @@ class Reverse(Operator):
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         return [np.flip(values[0], tuple(reversed_axes(node)))]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow(node.op, flow.upstream, node.input(1))
 
     def layout_operands(self, node: Node) -> list[int]:
         return [0]

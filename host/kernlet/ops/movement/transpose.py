@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import (
-    Compose,
     Operator,
     Trait,
     Values,
@@ -16,6 +15,7 @@ from kernlet.ops.base import (
     require_same_type,
     resolve_axis,
 )
+from kernlet.ops.flow import Flow
 
 _Item = TypeVar("_Item")
 
@@ -56,6 +56,5 @@ class Transpose(Operator):
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         return [values[0].transpose(permutation_of(node))]
 
-    def gradient(self, node: Node, upstream: Tensor, compose: Compose) -> Tensor:
-        permutation = permutation_of(node)
-        return compose("TRANSPOSE", upstream, [permutation.index(axis) for axis in range(len(permutation))])
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow("TRANSPOSE", flow.upstream, inverse(permutation_of(node)))

@@ -20,6 +20,7 @@ from kernlet.ops.common import fixed_functions
 from kernlet.ops.common.fixed_point import INT32, Factor, multiply_q31, rescale, rounding_shift, saturate, to_factor
 from kernlet.ops.elementwise.base import has_quantization, stored_as
 from kernlet.ops.elementwise.conversion import requantize
+from kernlet.ops.flow import Flow
 from kernlet.ops.options import Declarations, Option
 
 SUM_BITS = 12  # the integer bits of a sum of 8-bit exponentials
@@ -103,6 +104,10 @@ class Softmax(Operator):
         result = stored_as(self.quantized(node, distances, natural), natural)
         return [result if natural is node.output else requantize(result, natural, node.output)]
 
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        mean = flow.sum(flow.multiply(flow.upstream, node.output), [-1])
+        return flow.multiply(flow.subtract(flow.upstream, mean), node.output, beta_of(node))
+
     def real(self, exponents: Array) -> Array:
         return np.asarray(np.exp(exponents) / np.exp(exponents).sum(-1, keepdims=True))
 
@@ -121,6 +126,9 @@ class LogSoftmax(Softmax):
     options = ()
     types = ("float32", "int8", "uint8")
     note = ""
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return flow.subtract(flow.upstream, flow.multiply(flow("EXP", node.output), flow.sum(flow.upstream, [-1])))
 
     def real(self, exponents: Array) -> Array:
         return np.asarray(exponents - np.log(np.exp(exponents).sum(-1, keepdims=True)))

@@ -5,15 +5,17 @@ from functools import reduce
 
 import numpy as np
 
-from kernlet.ir.graph import Array, Node, Shape
+from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import QUANTIZED, Trait, Values, defines, require, require_quantized, require_same_type
 from kernlet.ops.common.fixed_point import ACTIVATION, Factor, activate, activation_range, rescale, to_factor
 from kernlet.ops.common.window import WINDOW_OPTIONS, Window, WindowAxis, Windowed, window_of
+from kernlet.ops.flow import POOL_GRADIENT, Flow
 from kernlet.ops.options import Option
 
 _ROOT_UNITS = 256  # an integer root mean square is found to this fraction of an input quantum
 
 _FILTER_HEIGHT, _FILTER_WIDTH = Option("filter_height", 0), Option("filter_width", 0)
+POOL_WINDOW_OPTIONS = (*WINDOW_OPTIONS, _FILTER_HEIGHT, _FILTER_WIDTH)
 
 
 def pool_window(node: Node) -> Window:
@@ -41,6 +43,11 @@ def _spans(axis: WindowAxis) -> Array:
     return np.add.outer(axis.coordinates(0), [0, axis.taps]).clip(0, axis.input)
 
 
+def pixels_inside(window: Window) -> Array:
+    """How many pixels of each window are not padding, as [row, column, 1]."""
+    return np.asarray(np.diff(_spans(window.rows)) * np.diff(_spans(window.columns)).T)[..., None]
+
+
 def _combine(operation: np.ufunc, images: Array, window: Window) -> Array:
     def along(values: Array, axis: int) -> Array:
         spans = _spans(window.rows if axis == 1 else window.columns)
@@ -51,7 +58,7 @@ def _combine(operation: np.ufunc, images: Array, window: Window) -> Array:
 
 @defines("MAX_POOL_2D", "L2_POOL_2D")
 class Pool(Windowed):
-    options = (*WINDOW_OPTIONS, _FILTER_HEIGHT, _FILTER_WIDTH, ACTIVATION)
+    options = (*POOL_WINDOW_OPTIONS, ACTIVATION)
     traits = Trait.WINDOWED | Trait.POOL | Trait.FUSES_ACTIVATION
     types = ("float32", *QUANTIZED)
     note = "A quantised output may have a scale and a zero point of its own."
@@ -75,9 +82,17 @@ class Pool(Windowed):
 
     def evaluate(self, node: Node, values: Values) -> list[Array]:
         window = pool_window(node)
-        counts = (np.diff(_spans(window.rows)) * np.diff(_spans(window.columns)).T)[..., None]
         pool = _pool_floats if node.output.dtype.kind == "f" else _pool_integers
-        return [activate(pool(node, values[0], window, counts), node)]
+        return [activate(pool(node, values[0], window, pixels_inside(window)), node)]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        source, window = node.input(), {option.name: option.of(node) for option in POOL_WINDOW_OPTIONS}
+        if node.op == "MAX_POOL_2D":
+            return flow(POOL_GRADIENT, flow.upstream, source, like=source, **window)
+        if node.op == "AVERAGE_POOL_2D":
+            return flow(POOL_GRADIENT, flow.upstream, like=source, **window)
+        per_unit = flow.where(flow.compare("EQUAL", node.output, 0), 0, flow.divide(flow.upstream, node.output))
+        return flow.multiply(flow(POOL_GRADIENT, per_unit, like=source, **window), source)
 
 
 @defines("AVERAGE_POOL_2D")

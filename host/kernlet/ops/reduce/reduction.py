@@ -1,7 +1,6 @@
 """Reductions over any set of axes, the positions of extremes, and running sums."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from kernlet.ops.base import (
     FLOATS,
     INTEGERS,
     QUANTIZED,
-    Compose,
     Operator,
     Trait,
     Values,
@@ -23,6 +21,7 @@ from kernlet.ops.base import (
     resolve_axis,
 )
 from kernlet.ops.common.fixed_point import cast
+from kernlet.ops.flow import Flow
 from kernlet.ops.options import Ignored, Option
 from kernlet.ops.reduce.arithmetic import integer_mean, quantized_product, requantize_totals, scaling_of
 
@@ -85,15 +84,17 @@ def _require_elements(node: Node) -> None:
     require(count_of(node), f"{node.input()} is empty along axes {list(axes_of(node))}, so it has no extreme")
 
 
-def _spread(node: Node, gradient: Tensor, compose: Compose) -> Tensor:
+def _with_axes(node: Node, reduced: Tensor, flow: Flow) -> Tensor:
+    """A tensor like the output, in the shape in which it broadcasts against the input."""
+    return flow.reshape(
+        reduced, tuple(1 if axis in axes_of(node) else size for axis, size in enumerate(node.input().shape))
+    )
+
+
+def _spread(node: Node, gradient: Tensor, flow: Flow) -> Tensor:
     """Gives each element of the input the gradient of the output that it went into."""
-    source, axes = node.input(), axes_of(node)
-    kept = [1 if axis in axes else size for axis, size in enumerate(source.shape)]
-    return compose("BROADCAST_TO", compose("RESHAPE", _as_type(gradient, source.dtype, compose), kept), source.shape)
-
-
-def _as_type(tensor: Tensor, dtype: np.dtype[Any], compose: Compose) -> Tensor:
-    return tensor if tensor.dtype == dtype else compose("CAST", tensor, like=tensor.derive(dtype=dtype))
+    source = node.input()
+    return flow("BROADCAST_TO", _with_axes(node, flow.cast(gradient, source.dtype), flow), source.shape)
 
 
 class _Reduction(Operator):
@@ -126,8 +127,8 @@ class _Reduction(Operator):
 class Sum(_Reduction):
     traits = Trait.REDUCTION | Trait.SUMS_INPUT
 
-    def gradient(self, node: Node, upstream: Tensor, compose: Compose) -> Tensor:
-        return _spread(node, upstream, compose)
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        return _spread(node, flow.upstream, flow)
 
     def plain(self, rows: Array) -> Array:
         return np.asarray(rows.sum(axis=1, dtype=rows.dtype))
@@ -137,10 +138,10 @@ class Sum(_Reduction):
 class Mean(_Reduction):
     traits = Trait.REDUCTION | Trait.SUMS_INPUT
 
-    def gradient(self, node: Node, upstream: Tensor, compose: Compose) -> Tensor:
-        precise = np.result_type(np.float32, upstream.dtype, node.input().dtype)  # float16 cannot hold every count
-        share = compose("DIV", _as_type(upstream, precise, compose), np.array(max(count_of(node), 1), precise))
-        return _spread(node, share, compose)
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        precise = np.result_type(np.float32, flow.upstream.dtype, node.input().dtype)  # float16 cannot hold every count
+        share = flow("DIV", flow.cast(flow.upstream, precise), np.array(max(count_of(node), 1), precise))
+        return _spread(node, share, flow)
 
     def plain(self, rows: Array) -> Array:
         return np.asarray(rows.sum(axis=1) / rows.shape[1]) if rows.dtype.kind == "f" else integer_mean(rows)
@@ -165,6 +166,14 @@ class _Extreme(_Reduction):
     def shapes(self, node: Node) -> list[Shape]:
         _require_elements(node)
         return super().shapes(node)
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        """Equal extremes share it, as in PyTorch."""
+        source = flow.cast(node.input(), node.output.dtype)
+        is_extreme = flow.compare("EQUAL", source, _with_axes(node, node.output, flow))
+        ties = flow.sum(flow.where(is_extreme, 1, 0), axes_of(node))
+        shares = flow.where(is_extreme, flow.divide(_with_axes(node, flow.upstream, flow), ties), 0)
+        return flow.cast(shares, node.input().dtype)
 
 
 @defines("REDUCE_MAX")
@@ -242,3 +251,9 @@ class CumulativeSum(Operator):
         if output.quantization:
             return [requantize_totals(totals, scaling_of(node, 1), output)]
         return [cast(totals, output.dtype)]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        totals = flow(
+            "CUMSUM", flow.upstream, node.input(1), exclusive=EXCLUSIVE.of(node), reverse=not REVERSE.of(node)
+        )
+        return flow.cast(totals, node.input().dtype)

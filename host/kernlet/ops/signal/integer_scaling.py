@@ -54,6 +54,7 @@ SCALING = Option("scaling", Scaling())
 class ScaleIntegers(Composite):
     """Casts to int32, scales, and casts to the output's type. No file has this operator: a pass makes it."""
 
+    is_internal = True
     options = (SCALING,)
     types = ("int8", "uint8", "int16", "int32")
     parts = ("MUL", "ADD", "DIV", "MAXIMUM", "MINIMUM", "CAST")

@@ -15,6 +15,7 @@ TAKES_MAGNITUDES = Option("takes_magnitudes", False)  # and not their squares
 class MelBands(Operator):
     """From the real and imaginary part of each bin, and constant weights of [bands, bins]."""
 
+    is_internal = True
     options = (TAKES_MAGNITUDES,)
     types = ("float32",)
     operands = (2, 2)

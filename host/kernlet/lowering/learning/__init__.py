@@ -1,0 +1,1 @@
+"""The backward pass, and the rest of a training step."""

@@ -1,0 +1,1 @@
+"""The operators of a backward pass and of a training step."""

@@ -1,0 +1,23 @@
+"""Models that learn, and what to teach them."""
+
+import numpy as np
+
+import kernlet
+from support.examples import INPUTS, LABELS
+from support.twin_networks import TWINS, parameters_of
+
+
+def traced_twin(name):
+    twin = TWINS[name]
+    return kernlet.trace(
+        lambda x: twin.forward(kernlet, x, *parameters_of(twin)), np.zeros(twin.input_shape, "float32")
+    )
+
+
+def mirrored_digits():
+    """Samples for the digits model, and their classes."""
+    return np.load(INPUTS)[:, None, :, ::-1], np.loadtxt(LABELS, int, skiprows=1)
+
+
+def accuracy(runner, samples, classes):
+    return np.mean([runner.run(sample)[0].argmax() == label for sample, label in zip(samples, classes, strict=True)])
