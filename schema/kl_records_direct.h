@@ -1,4 +1,4 @@
-/* Float and int16 layers whose constant weights are packed in reading order. They need no scratch.
+/* Float and int16 layers whose weights are packed in reading order. They need no scratch.
  *
  * A filter is cut into blocks of channels. A block has a weight for each of its channels at the first position of the
  * patch, then at the second, and so on. */

@@ -90,8 +90,8 @@ from kernlet.runners.base import Outputs
 from kernlet.runners.device import Device
 from kernlet.runners.reference import Reference
 from kernlet.runners.simulator import Simulator
-from kernlet.self_test import record_self_test
 from kernlet.runners.trainer import Trainer
+from kernlet.self_test import record_self_test
 
 __version__ = version("kernlet")
 
@@ -168,8 +168,8 @@ __all__ = [
     "pow",
     "prod",
     "quantize",
-    "record_self_test",
     "reciprocal",
+    "record_self_test",
     "relu",
     "relu6",
     "remainder",

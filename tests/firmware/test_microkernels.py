@@ -58,7 +58,11 @@ def compiled(graphs, cpu, kernels=None):
 
 @cache
 def cases_for_any_core():
-    models = [movements()], [reductions(), dense_gradients()], [elementwise(), other_layers(), time_filters(), front_end_layers()]
+    models = (
+        [movements()],
+        [reductions(), dense_gradients()],
+        [elementwise(), other_layers(), time_filters(), front_end_layers()],
+    )
     return [
         *(compiled(graphs, DEFAULT_CPU) for graphs in models),
         compiled([direct_layers()], DEFAULT_CPU, DIRECT_KERNELS),

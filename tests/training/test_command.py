@@ -34,15 +34,23 @@ def test_a_block_of_parameters_is_written_as_the_same_model(train):
     assert train("--parameters", "block.bin", output="again.tflite").out == "wrote again.tflite\n"
     assert Path("again.tflite").read_bytes() == Path("tuned.tflite").read_bytes()
     refused = train("--parameters", "block.bin", "--layers", 2, output="other.tflite")
-    assert (refused.status, refused.err) == (2, "error: block.bin: the parameters are not those of digits.tflite with these layers learning\n")
+    assert (refused.status, refused.err) == (
+        2,
+        "error: block.bin: the parameters are not those of digits.tflite with these layers learning\n",
+    )
 
 
 def test_the_squared_error_takes_a_table_of_targets(train, rng):
-    x, model = rng.normal(size=(40, 3)).astype("float32"), kernlet.trace(lambda x: x @ np.zeros((3, 2), "float32"), np.zeros(3, "float32"))
+    x, model = (
+        rng.normal(size=(40, 3)).astype("float32"),
+        kernlet.trace(lambda x: x @ np.zeros((3, 2), "float32"), np.zeros(3, "float32")),
+    )
     kernlet.compile(model).save("line.kimg")
     np.save("x.npy", x)
     np.savetxt("y.csv", x @ [[1, 2], [3, 4], [5, 6]], delimiter=";", header="a;b", comments="")
-    done = train("--inputs", "x.npy", "--labels", "y.csv", "--loss", "mse", "--learning-rate", 0.1, "--json", model="line.kimg")
+    done = train(
+        "--inputs", "x.npy", "--labels", "y.csv", "--loss", "mse", "--learning-rate", 0.1, "--json", model="line.kimg"
+    )
     assert json.loads(done.out)["mse"]["saved"] < 1e-6
     np.testing.assert_allclose(kernlet.Simulator("tuned.tflite").run(np.ones(3))[0], [9, 12], atol=1e-3)
 

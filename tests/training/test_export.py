@@ -66,9 +66,17 @@ def test_an_export_learns_what_the_trainer_does(cli, tmp_path):
     sources = {path.name: path for folder in ("other", "digits") for path in (tmp_path / folder).glob("*.c")}
     subprocess.run(["cc", *STRICT, "-Idigits", "-Iother", "main.c", *sources.values(), "-o", "learn"], check=True)
 
-    trainer, (samples, classes) = kernlet.Trainer(DIGITS, optimizer="adam", learning_rate=0.03125, batch_size=2), mirrored_digits()
+    trainer, (samples, classes) = (
+        kernlet.Trainer(DIGITS, optimizer="adam", learning_rate=0.03125, batch_size=2),
+        mirrored_digits(),
+    )
     lessons = [(trainer.machine.prepare(sample)[0], label) for sample, label in zip(samples[:9], classes, strict=False)]
-    done = subprocess.run(["./learn"], input=b"".join(x.tobytes() + bytes([label]) for x, label in lessons), capture_output=True, check=False)
+    done = subprocess.run(
+        ["./learn"],
+        input=b"".join(x.tobytes() + bytes([label]) for x, label in lessons),
+        capture_output=True,
+        check=False,
+    )
     assert done.returncode == 0, done.stdout[-12:]
     losses = np.float32([trainer.step(*lesson) for lesson in lessons])
     assert done.stdout == losses.tobytes() + trainer.save_parameters()

@@ -84,7 +84,7 @@ KL_SHARED uint32_t kl_convolve_directly(const kl_model *model, const kl_weighted
     tile->first_position = tile->runs = tile->run_values = tile->position_gap = 0;
     tile->positions = (uint32_t)window->rows.taps * columns->taps * layer->depth;
     tile->channels = layer->channels;
-    tile->weights = kl_constant_at(model, layer->weights);
+    tile->weights = kl_operand_at(model, layer->weights);
     tile->bias = layer->bias_bytes ? kl_operand_at(model, layer->bias) : NULL;
     tile->scales = kl_operand_at(model, layer->scales);
     tile->layer = layer;
@@ -120,7 +120,7 @@ KL_SHARED KL_COLD bool kl_direct_layer_is_sound(const kl_model *model, const kl_
     const uint32_t output = kl_times(kl_window_output_pixels(window), kl_times(layer->channels, value_bytes));
     return kl_readable(model, layer->input, input, value_bytes) &&
            kl_in_arena(model, layer->output, output, value_bytes) &&
-           kl_in_payload(model, layer->weights, kl_times(positions, position_bytes), 4) &&
+           kl_readable(model, layer->weights, kl_times(positions, position_bytes), 4) &&
            kl_readable(model, layer->scales, 0, 4) &&
            (layer->bias_bytes == 0 ||
             ((layer->bias_bytes == 4 || layer->bias_bytes == 8) &&

@@ -16,7 +16,8 @@ KL_INLINE void add_products(float *sums, const float *other, const float *upstre
     }
     for (uint32_t group = 0, channel = 0; group < groups; group++) {
         for (uint32_t left = multiplier; left; left--, channel++) {
-            sums[is_of_filter ? channel : group] += kl_rounded(upstream[channel] * other[is_of_filter ? group : channel]);
+            sums[is_of_filter ? channel : group] +=
+                kl_rounded(upstream[channel] * other[is_of_filter ? group : channel]);
         }
     }
 }

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from kernlet.ir.graph import Array
+from kernlet.ir.graph import Array, Tensor
+from kernlet.ir.program import Region
+from kernlet.lowering.builder import Builder
+from kernlet.lowering.common.copying import CopyAxis, emit_strided_copy
 
 
 def block_counts(channels: int, widths: Sequence[int]) -> Mapping[int, int]:
@@ -22,3 +25,16 @@ def blocks_of(filters: Array, widths: Sequence[int]) -> Iterator[Array]:
 
 def packed_in_blocks(filters: Array, widths: Sequence[int]) -> bytes:
     return b"".join(blocks.tobytes() for blocks in blocks_of(filters, widths))
+
+
+def emit_packing(builder: Builder, filters: Tensor, packed: Region, widths: Sequence[int]) -> None:
+    """As `packed_in_blocks`, for filters that are known only at run time."""
+    item, row, at = filters.dtype.itemsize, filters.nbytes // filters.shape[0], 0
+    for width, count in block_counts(filters.shape[0], widths).items():
+        axes = (
+            CopyAxis(count, width * row, width * row),
+            CopyAxis(row // item, item, width * item),
+            CopyAxis(width, row, item),
+        )
+        emit_strided_copy(builder, filters, packed, item, axes, at, at)
+        at += count * width * row

@@ -1,4 +1,4 @@
-"""Float and int16 convolutions and dense layers with constant weights, which read their patches where they lie."""
+"""Float and int16 convolutions and dense layers with packed weights, which read their patches where they lie."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from kernlet.ir.graph import Array, Node
-from kernlet.ir.program import Work
+from kernlet.ir.program import Buffer, Region, Work
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.candidates import Fields, Offer
-from kernlet.lowering.common.channel_blocks import block_counts, packed_in_blocks
+from kernlet.lowering.common.channel_blocks import block_counts, emit_packing, packed_in_blocks
 from kernlet.lowering.common.filter_blocks import can_pair, pad_to_multiple, paired
 from kernlet.lowering.common.weighted import bias_fields, clamped_outputs, constant_bytes
 from kernlet.lowering.common.window import overlap_cost, raster_lead, row_window, taps_inside, window_fields
-from kernlet.lowering.rules import Condition, offers, only
+from kernlet.lowering.rules import Condition, lowers, offers, only
 from kernlet.native import lib
 from kernlet.ops.base import require
 from kernlet.ops.common.fixed_point import activation_range
@@ -41,7 +41,7 @@ class _Layout(NamedTuple):
     kernel: str
     pixels: int  # of a tile
     blocks: int
-    weights: Callable[[], bytes]
+    weights: Callable[[], bytes] | Region  # a region if they were packed at run time
     scales: Array | None = None
     scale_stride: bool = False
     fields: Fields | None = None  # of the record, beside those that all have
@@ -93,6 +93,18 @@ def offer_float32(builder: Builder, node: Node) -> Iterator[Offer]:
     yield _offer(builder, node, _float_layout("conv_f32_direct", node))
 
 
+@only("float32 with a computed filter, such as one that learns")
+def _has_computed_filter(node: Node) -> bool:
+    return filter_of(node).dtype == np.float32 and filter_of(node).data is None
+
+
+@lowers("CONV_2D", kernels=("conv_f32_direct",), when=[_has_computed_filter, _has_runs])
+def lower_computed_float32(builder: Builder, node: Node) -> None:
+    packed = Region.whole(Buffer("packed filter", filter_of(node).nbytes))
+    emit_packing(builder, filter_of(node), packed, _FLOAT_WIDTHS)
+    builder.emit_offer(_offer(builder, node, _float_layout("conv_f32_direct", node)._replace(weights=packed)))
+
+
 @offers(*_OPERATORS, kernels=("conv_f16_direct",), when=[_types("float32", "float16"), _has_runs])
 def offer_float16(builder: Builder, node: Node) -> Iterator[Offer]:
     yield _offer(builder, node, _float_layout("conv_f16_direct", node))
@@ -138,7 +150,7 @@ def _offer(builder: Builder, node: Node, layout: _Layout) -> Offer:
             "channels": channels,
             "input": builder.read(node.input(), lead=lead),
             "output": builder.write(node.output),
-            "weights": builder.constant(layout.weights()),
+            "weights": builder.constant(layout.weights()) if callable(layout.weights) else builder.read(layout.weights),
             "scale_stride": layout.scale_stride,
             **scales,
             **bias_fields(builder, node),
@@ -148,8 +160,9 @@ def _offer(builder: Builder, node: Node, layout: _Layout) -> Offer:
 
     counts = _counts(node, window, layout)
     passes = (counts["tile mac"] / layout.pixels + counts["single mac"]) / weights.size
-    work = Work(layout.kernel, counts, builder.flash.wait_cycles(weights.nbytes, passes))
-    flash_bytes = constant_bytes(builder, node) + (0 if layout.scales is None else layout.scales.nbytes)
+    is_stored = weights.data is not None
+    work = Work(layout.kernel, counts, is_stored * builder.flash.wait_cycles(weights.nbytes, passes))
+    flash_bytes = is_stored * constant_bytes(builder, node) + (0 if layout.scales is None else layout.scales.nbytes)
     macs = node.output.size * weights.size // channels
     return Offer(layout.kernel, work, records, flash_bytes, overlap_cost(lead, node), macs)
 

@@ -44,6 +44,9 @@ class ClampGradient(_Gradient):
             low, high = np.float32(LOW.of(node)), np.float32(HIGH.of(node))
         return [np.where((values[1] > low) & (values[1] < high), values[0], np.float32(0))]
 
+    def layout_operands(self, node: Node) -> list[int]:
+        return [0, 1]
+
 
 def forward_of(node: Node) -> Node:
     """The convolution or the pool whose gradient the node is."""
