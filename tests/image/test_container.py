@@ -86,8 +86,8 @@ def test_verify_refuses_an_image_with_another_source(saved, cli):
     assert "was not compiled from the source that it is stored with" in finished.err
 
 
-def test_the_fixtures_of_the_current_format_use_every_kernel():
-    paths = (FIXTURES / f"format{lib.KL_FORMAT_VERSION}").glob("*/*.kimg")
+def test_the_fixtures_use_every_kernel():
+    paths = FIXTURES.glob("*/*/*.kimg")
     assert {kernel for path in paths for kernel in kernlet.load(path).kernels} == set(KERNEL_IDS), "run `make fixtures`"
 
 
