@@ -4,6 +4,7 @@ The checksum covers every layer. A classifier's outputs alone would prove little
 scores whatever its layers compute.
 """
 
+import math
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from kernlet.data.generated import generate_samples
 from kernlet.errors import ExecutionError, InputError
 from kernlet.image.image import Image
 from kernlet.image.self_test import SelfTest
-from kernlet.ir.graph import Array
+from kernlet.ir.graph import Array, TensorInfo
 from kernlet.runners.reference import Reference
 from kernlet.runners.simulator import Simulator
 from kernlet.verification.layerwise import Probe, plan_probes, read_probes
@@ -45,12 +46,7 @@ def _record(image: Image, patterns: Sequence[Array]) -> SelfTest:
     _, probes = plan_probes(image, reference.graph)
     has_state = bool(image.header.reset_steps)
     for warm_ups in range(1 + _MOST_WARM_UPS * has_state):
-        arrays = [
-            pattern.take(np.arange(size := info.nbytes // pattern.itemsize) + size * warm_ups, mode="wrap").reshape(
-                info.shape
-            )
-            for pattern, info in zip(patterns, image.inputs, strict=True)
-        ]
+        arrays = [_repeated(pattern, info, warm_ups) for pattern, info in zip(patterns, image.inputs, strict=True)]
         values, layers = read_probes(simulator, arrays, probes), _layers_run(reference, arrays)
         if warm_ups >= _LEAST_WARM_UPS and len(layers) == len(reference.graph.nodes):
             break
@@ -64,6 +60,12 @@ def _record(image: Image, patterns: Sequence[Array]) -> SelfTest:
         warm_ups,
         zlib.crc32(b"".join(array.tobytes() for _, array in kept)),
     )
+
+
+def _repeated(pattern: Array, info: TensorInfo, invocation: int) -> Array:
+    """As kl_self_test.c fills an input."""
+    size = math.prod(info.shape)
+    return pattern.take(np.arange(size) + size * invocation, mode="wrap").reshape(info.shape)
 
 
 def _layers_run(reference: Reference, arrays: Sequence[Array]) -> set[int]:

@@ -334,4 +334,4 @@ def test_version_and_completion(cli):
     assert cli("run", "-h") == cli("run", "--help")
     asking = {"_KERNLET_COMPLETE": "complete_bash", "COMP_WORDS": "kernlet verify --board mps3", "COMP_CWORD": "3"}
     done = subprocess.run([sys.executable, "-m", "kernlet"], env=os.environ | asking, capture_output=True, check=True)
-    assert done.stdout.split() == [b"mps3_an547"]
+    assert done.stdout.split() == [b"mps3_an547", b"mps3_an547_ddr"]
