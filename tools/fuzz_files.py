@@ -27,6 +27,7 @@ from kernlet.verification.layerwise import verify
 from support.c_arrays import FORMS
 from support.onnx_mutations import mutate_model
 from support.onnx_networks import NETWORKS, QUANTIZERS, quantized, residual
+from support.plugins import MEDIAN, MEDIAN_MODEL, SOFTPLUS, SOFTPLUS_MODEL
 from support.rare_models import rare_models
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -34,6 +35,7 @@ MOST_SECONDS, MOST_BYTES = 2.0, 1 << 30  # of processor time, and of the process
 HANG_SECONDS = 120
 LARGEST_SEED = 40_000
 SUFFIXES = (".tflite", ".circle", ".pb", ".kimg", ".h", ".onnx")
+PLUGINS = (MEDIAN, SOFTPLUS)
 WORDS = (0, 1, 2, 3, 4, 7, 8, 9, 127, 128, 255, 256, 1000, 0xFFFF, 0x10000, 1 << 24, (1 << 31) - 1, 1 << 31, -1, -2)
 FLOAT_WORDS = (0x7F800000, 0x7FC00000, 0x00800000, 0x7F7FFFFF, 0xBF800000, 0x4E000000, 0x30000000)
 JSON_VALUES = (b"-1", b"0", b"7", b"99999999999", b"null", b"[]", b"1e99")
@@ -54,13 +56,13 @@ def seeds(folder: Path) -> dict[str, list[bytes]]:
     files = sorted(path for root in (ROOT / "examples", ROOT / "tests", *corpus) for path in root.rglob("*"))
     small = [path for path in files if path.suffix in SUFFIXES and path.stat().st_size <= LARGEST_SEED]
     found = {suffix: [path.read_bytes() for path in small if path.suffix == suffix] for suffix in SUFFIXES}
-    rare = rare_models()
+    rare = [*rare_models(), MEDIAN_MODEL.read_bytes(), SOFTPLUS_MODEL.read_bytes()]
     found[".tflite"] += rare * max(len(found[".tflite"]) // len(rare), 1)  # as often as all the others
     found[".h"] = [form(model).encode() for form in FORMS.values() for model in rare[:2]]
     networks = [*(network() for network in NETWORKS), *(quantized(residual(), **each) for each in QUANTIZERS.values())]
     found[".onnx"] += [network.SerializeToString() for network in networks]
-    for model in (ROOT / "examples").glob("digits.*"):
-        kernlet.compile(model, optimize="ram").save(folder / "seed.kimg")
+    for model in (*(ROOT / "examples").glob("digits.*"), MEDIAN_MODEL, SOFTPLUS_MODEL):
+        kernlet.compile(model, optimize="ram", plugins=PLUGINS).save(folder / "seed.kimg")
         found[".kimg"].append((folder / "seed.kimg").read_bytes())
     return found
 
@@ -121,7 +123,7 @@ def attempt(path: Path) -> tuple[str, float]:
     """How it ended, and how long opening took. A model that is still small is run too, with no limit on the time."""
     start, seconds = time.process_time(), None
     try:
-        image = kernlet.load(path) if path.suffix == ".kimg" else kernlet.compile(path)
+        image = (kernlet.load if path.suffix == ".kimg" else kernlet.compile)(path, plugins=PLUGINS)
         seconds = time.process_time() - start
         graph = kernlet.Reference(image).graph
         is_small = max(image.arena_bytes, *(tensor.nbytes for tensor in graph.tensors())) < 1 << 18

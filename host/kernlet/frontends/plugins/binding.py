@@ -3,15 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from kernlet.frontends.plugins.layer import BoundLayer
 from kernlet.frontends.plugins.loading import Definition
 from kernlet.frontends.tflite.custom_options import MOST_BYTES_IN_ALL, parse_custom_options
 from kernlet.frontends.tflite.repairs.partial_quantization import in_floats
-from kernlet.ir.graph import Graph, Node
+from kernlet.ir.graph import Graph, Node, Tensor
 from kernlet.ops.base import Refusal, custom, require
+from kernlet.ops.common.fixed_point import cast, dequantize
+from kernlet.ops.elementwise.base import is_quantized
 from kernlet.ops.plugin import LAYER, PLUGIN, STATEFUL_PLUGIN
 
 _RAW = "raw"
+_FLOAT32 = np.dtype(np.float32)
 
 
 def bind_plugins(model: Graph, definitions: Sequence[Definition]) -> None:
@@ -28,7 +33,7 @@ def bind_plugins(model: Graph, definitions: Sequence[Definition]) -> None:
                     option_bytes <= MOST_BYTES_IN_ALL, f"the nodes' options pass {MOST_BYTES_IN_ALL:,} bytes in all"
                 )
                 _bind(node, definition)
-                nodes += [node] if definition.kind.takes_stored_values else in_floats(node)
+                nodes += [node] if definition.kind.takes_stored_values else _with_real_values(node)
             except Refusal as refusal:
                 node.defect = str(refusal)
                 nodes.append(node)
@@ -44,6 +49,14 @@ def _bind(node: Node, definition: Definition) -> None:
     layer = BoundLayer(definition, _options(bytes(node.stored_options), definition))
     node.known_as, node.op = node.op, STATEFUL_PLUGIN if definition.has_state else PLUGIN
     node.options, node.defect = {LAYER.name: layer}, None
+
+
+def _with_real_values(node: Node) -> list[Node]:
+    """Constants are converted at once, so that the plugin can look at them."""
+    for position, tensor in enumerate(node.operands):
+        if tensor and tensor.data is not None and is_quantized(tensor) and not tensor.defect:
+            node.operands[position] = Tensor.constant(tensor.name, cast(dequantize(tensor.data, tensor), _FLOAT32))
+    return in_floats(node)
 
 
 def _options(stored: bytes, definition: Definition) -> dict[str, Any]:
