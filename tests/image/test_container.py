@@ -10,7 +10,7 @@ import pytest
 import kernlet
 from kernlet import limits
 from kernlet.image.container import CONTAINER_VERSION, PAYLOAD_FORMATS
-from kernlet.native import KERNEL_IDS, lib
+from kernlet.native import KERNEL_IDS
 from kernlet.verification.tolerance import EXACT, Tolerance
 from support.checks import assert_same, assert_verified
 from support.examples import DIGITS, DIGITS_CIRCLE
