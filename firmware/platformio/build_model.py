@@ -77,13 +77,17 @@ def _export(env: Any, folder: Path) -> None:
     # Installing kernlet again writes its program again.
     identity = repr((list(models), contents, cpu or facts, options, Path(program).stat().st_mtime_ns))
     stamp = folder / "stamp"
-    if stamp.exists() and stamp.read_text(encoding="utf-8") == identity:
+    # A plugin or a front end's settings name other files, of which only kernlet knows.
+    knows_all_files = not any(path.suffix.lower() in (".py", ".toml") for path in files)
+    if knows_all_files and stamp.exists() and stamp.read_text(encoding="utf-8") == identity:
         return
     options = ["--cpu", cpu or _cpu(program, facts), *options]
-    shutil.rmtree(folder, ignore_errors=True)
+    for old in filter(Path.is_file, folder.glob("*")):  # the objects stay, so only what changes is built again
+        old.unlink()
     for name, path in models.items():
         print(f"kernlet: compiling {path.name}", flush=True)
-        if subprocess.run([program, "export", path, "--name", name, "-o", folder, *options], check=False).returncode:
+        command = [program, "export", str(path), "--name", name, "-o", str(folder), *options]
+        if subprocess.run(command, cwd=env["PROJECT_DIR"], check=False).returncode:
             _fail(f"{path.name} could not be compiled")
     stamp.write_text(identity, encoding="utf-8")
 

@@ -16,14 +16,18 @@ static void describe(const kl_model *model, const kl_plugin_record *params, kl_p
     call->state_bytes = params->state.bytes;
 }
 
-KL_SHARED kl_status kl_plugin_run(kl_model *model, const void *record, kl_plugin_function *function) {
+KL_SHARED void kl_plugin_bind(kl_model *model, const void *record, kl_plugin_call *call) {
     const kl_plugin_record *params = record;
+    describe(model, params, call);
+    for (uint32_t at = 0; at < call->input_count; at++) call->inputs[at] = kl_operand_at(model, params->inputs[at]);
+    for (uint32_t at = 0; at < call->output_count; at++) call->outputs[at] = kl_arena_at(model, params->outputs[at]);
+    if (call->scratch_bytes) call->scratch = kl_arena_at(model, params->scratch.start);
+    if (call->state_bytes) call->state = kl_arena_at(model, params->state.start);
+}
+
+KL_SHARED kl_status kl_plugin_run(kl_model *model, const void *record, kl_plugin_function *function) {
     kl_plugin_call call;
-    describe(model, params, &call);
-    for (uint32_t at = 0; at < call.input_count; at++) call.inputs[at] = kl_operand_at(model, params->inputs[at]);
-    for (uint32_t at = 0; at < call.output_count; at++) call.outputs[at] = kl_arena_at(model, params->outputs[at]);
-    if (call.scratch_bytes) call.scratch = kl_arena_at(model, params->scratch.start);
-    if (call.state_bytes) call.state = kl_arena_at(model, params->state.start);
+    kl_plugin_bind(model, record, &call);
     return function(&call);
 }
 

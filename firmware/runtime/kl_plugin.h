@@ -32,7 +32,8 @@ typedef bool kl_plugin_predicate(const kl_plugin_call *call);
 kl_status kl_plugin_run(kl_model *model, const void *record, kl_plugin_function *function);
 bool kl_plugin_check(const kl_model *model, const void *record, const char *name, kl_plugin_predicate *accepts);
 
-/* The part of that check which is the same for every plugin. */
+/* The parts of those two that are the same for every plugin. */
+void kl_plugin_bind(kl_model *model, const void *record, kl_plugin_call *call);
 bool kl_plugin_is_sound(const kl_model *model, const void *record);
 
 #endif

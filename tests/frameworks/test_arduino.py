@@ -11,6 +11,7 @@ from support.frameworks import (
     STAND_INS,
     assert_agent_verifies,
     assert_prints_output_for_zeros,
+    image_with_plugin,
     run_tool,
     small_model,
     symbols_of,
@@ -60,7 +61,7 @@ def test_the_agent_gives_the_simulators_bytes(build, board, cpu, options):
 
 
 def test_the_other_sketch_tests_itself_and_infers(build):
-    image = kernlet.compile(small_model())
+    image = image_with_plugin()
     elf = build(image, "teensy36", "Infer", self_test=kernlet.record_self_test(image))
     assert_prints_output_for_zeros(elf, image)
     assert "small_self_test" in symbols_of(elf)

@@ -11,8 +11,10 @@ import pytest
 
 import kernlet
 from support.checks import assert_verified, samples_for
+from support.cores import EVERY_BUILD
 from support.examples import DIGITS, DIGITS_CIRCLE, EXAMPLES, ROOT
 from support.frameworks import STAND_INS, assert_agent_verifies, boot, first_line, run_tool, symbols_of
+from support.plugins import IN_C, TWICE_C, custom_model, write_plugin
 
 
 @pytest.fixture
@@ -56,6 +58,17 @@ def test_mistakes_are_named(project):
     assert "absent.tflite, which is not a file" in project.run(status=1)
     project.configure("absent.tflite", "\n  model=../digits.tflite\n  second=README.md")
     assert "error: README.md is not a TFLite" in project.run(status=1)
+
+
+@pytest.mark.skipif(not EVERY_BUILD, reason="it builds a project twice: set KERNLET_EVERY_BUILD")
+def test_a_plugin_is_found_in_the_project_and_an_edit_of_its_c_is_built(project):
+    (project.folder / "twice.tflite").write_bytes(custom_model())
+    (project.folder / "src/main.c").write_text('#include "model.h"\nint main(void) { return model_init(); }\n')
+    project.configure("../digits.tflite", "twice.tflite\ncustom_kernlet_flags = --plugin twice.py")
+    for factor in (2, 3):
+        write_plugin(project.folder, IN_C, c=TWICE_C.replace("2 *", f"{factor} *"))
+        compiled = re.findall("Compiling .*", project.run())
+    assert ["kl_plugin_twice" in line for line in compiled] == [True]
 
 
 def test_a_backslash_in_the_flags_is_kept(project):

@@ -12,6 +12,7 @@ from support.frameworks import (
     STAND_INS,
     assert_agent_verifies,
     assert_prints_output_for_zeros,
+    image_with_plugin,
     run_tool,
     small_model,
     symbols_of,
@@ -51,7 +52,8 @@ def test_the_sample_infers_with_the_modules_options(image, tmp_path):
     assert {"kl_model_load", "small_self_test"} <= symbols_of(build / "zephyr.elf").keys()
 
 
-def test_the_agent_gives_the_simulators_bytes_without_the_fpu(image, tmp_path):
+def test_the_agent_gives_the_simulators_bytes_without_the_fpu(tmp_path):
+    image = image_with_plugin()
     kernlet.export(image, tmp_path / "module", "small", format="zephyr", agent=True)
     sample, build = tmp_path / "module/samples/agent", tmp_path / "build"
     with (sample / "prj.conf").open("a") as settings:

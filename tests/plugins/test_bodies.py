@@ -73,12 +73,12 @@ def test_it_runs_in_a_loop_and_is_folded_if_its_operands_are_constant(tmp_path):
 
 
 def test_options_of_every_type(tmp_path):
-    options = "class Options:\n    on: bool\n    text: str\n    sizes: list[int]\n    scale: float\n    state: int = 7"
+    options = "class Options:\n    on: bool\n    text: str\n    sizes: list[int]\n    gain: float\n    state: int = 7"
     shapes = "def shapes(self): raise ValueError(repr((vars(self.options), self.options.state)))"
-    model = custom_model(on=1, text="a", sizes=(1, 2), scale=2)
+    model = custom_model(on=1, text="a", sizes=(1, 2), gain=2)
     with pytest.raises(kernlet.UnsupportedModelError) as caught:
         kernlet.compile(model, plugins=[write_plugin(tmp_path, BODY, options, shapes)])
-    assert "({'on': True, 'scale': 2.0, 'sizes': (1, 2), 'text': 'a'}, 7)" in str(caught.value)
+    assert "({'gain': 2.0, 'on': True, 'sizes': (1, 2), 'text': 'a'}, 7)" in str(caught.value)
 
 
 def test_options_that_are_no_flexbuffer_can_be_taken_raw(tmp_path):
@@ -114,6 +114,27 @@ def test_nothing_outlives_the_call(tmp_path):
     assert (set(OPERATORS), sys.path) == before
     with pytest.raises(kernlet.UnsupportedModelError, match="define it in a file for --plugin"):
         kernlet.compile(custom_model())
+
+
+def test_each_plugin_has_its_own_neighbours_and_an_edit_of_one_is_seen(tmp_path):
+    def write(folder, factor):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        (tmp_path / folder / "factors.py").write_text(f"FACTOR = {factor}")
+        return [
+            write_plugin(tmp_path / folder, "from factors import FACTOR", "def body(self, x): return x * self.FACTOR")
+        ]
+
+    image = kernlet.compile(custom_model(), plugins=write("a", 2))
+    for folder, factor in (("a", 2), ("a", 3), ("b", 4)):
+        image = kernlet.compile(image, plugins=write(folder, factor))
+        np.testing.assert_array_equal(kernlet.Simulator(image).run(X)[0], factor * X)
+
+
+def test_a_report_is_not_written_over_it(cli, tmp_path):
+    text = write_plugin(tmp_path, BODY).read_text()
+    (tmp_path / "m.tflite").write_bytes(custom_model())
+    assert cli("verify", "m.tflite", "--plugin", "twice.py", "--junit", "twice.py").status == 2
+    assert (tmp_path / "twice.py").read_text() == text
 
 
 def test_an_image_holds_no_code_and_runs_none(cli, tmp_path):

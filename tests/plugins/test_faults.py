@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 import kernlet
+from kernlet.device.boards import find_board
+from kernlet.device.firmware import build_firmware
 from support.plugins import BODY, IN_C, TWICE_C, custom_model, write_plugin
 
 
@@ -27,6 +29,7 @@ def refusal(cli, tmp_path):
         (["raise SystemExit(0)"], "a plugin cannot be imported: twice.py, line 8: SystemExit"),
         (["del name"], "twice.py defines no operator: derive a class from kernlet.Plugin, and give it a `name`"),
         (["name = 7", BODY], "the plugin Twice in twice.py needs a `name` of up to 100 ASCII characters"),
+        (["name = 'twice'", BODY], "define it in a file for --plugin (those given define twice)"),
         (["del evaluate", BODY], "lacks the method `evaluate`"),
         (["pass"], "must have either the method `body` or a `c_file`"),
         ([BODY, IN_C], "must have either the method `body` or a `c_file`"),
@@ -72,6 +75,30 @@ def test_faults_in_its_c_are_shown_at_their_own_lines(refusal):
     assert ("the C of a plugin does not compile" in message, "twice.c:5:" in message) == (True, True)
     message = refusal(IN_C, c="float elsewhere(float);\n" + TWICE_C.replace("2 * input[at]", "elsewhere(input[at])"))
     assert ("the C of a plugin does not link" in message, "elsewhere" in message) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("statement", "where"),
+    [
+        ("for (uint32_t at = 0; at < call->output_tensors[0].bytes; at++) output[at] = 0", "outside an output"),
+        ("output[-1] = 0", "outside an output"),
+        ("((float *)input)[5] = 77", "to an input"),
+        ("((char *)call->scratch)[3] = 0", "outside its scratch"),
+        ("((char *)call->state)[16] = 0", "outside its state"),
+    ],
+)
+def test_c_that_leaves_its_buffers_is_caught(statement, where, refusal):
+    sizes = ("def scratch_bytes(self): return 3", "def initial_state(self): return np.zeros(2)")
+    message = refusal(IN_C, *sizes, c=TWICE_C.replace("return", f"{statement}; return"))
+    assert (f"the C of a plugin wrote {where}" in message, "at step 1 (plugin:Twice)" in message) == (True, True)
+
+
+def test_c_that_needs_a_library_which_firmware_lacks(tmp_path):
+    plugin = write_plugin(
+        tmp_path, IN_C, c="float sinf(float);\n" + TWICE_C.replace("2 * input[at]", "sinf(input[at])")
+    )
+    with pytest.raises(kernlet.PluginError, match=r"(?s)does not link \(kernlet's firmware has no C library.*sinf"):
+        build_firmware(kernlet.compile(custom_model(), plugins=[plugin]), find_board("mps2_an386"))
 
 
 def test_integers_must_fit_their_type(refusal):

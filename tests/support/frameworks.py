@@ -11,22 +11,30 @@ import numpy as np
 import kernlet
 from kernlet.device.boards import find_board
 from kernlet.device.qemu_link import QemuLink
+from kernlet.ops.base import custom
 from support.checks import assert_verified, samples_for
 from support.examples import ROOT
 from support.models import ModelBuilder, to_tflite
 from support.needs import need_program
+from support.plugins import MEDIAN
 
 STAND_INS = ROOT / "tests/frameworks/stand_ins"
 
 
 @cache
-def small_model():
+def small_model(with_plugin=False):
     """It has few kernels, so that it builds fast, and needs the assembly for both integers and floats."""
     model = ModelBuilder()
     weights, bias = model.random((8, 16), "int8", scale=0.01), model.random((8,), "int32", 3000, scale=0.0005)
     model.add("FULLY_CONNECTED", [model.input((1, 16), "int8", 0.05, -3), weights, bias], scale=0.04, zero_point=5)
     model.add("FULLY_CONNECTED", [model.input((1, 16)), model.random((8, 16)), model.random((8,))])
+    if with_plugin:
+        model.add(custom("MovingMedian"), [model.input((4,), "int16")], shape=(4,), window=3)
     return to_tflite(model.finish())
+
+
+def image_with_plugin():
+    return kernlet.compile(small_model(with_plugin=True), plugins=[MEDIAN])
 
 
 def run_tool(*command, status=0, **options):

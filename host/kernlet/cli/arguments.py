@@ -187,7 +187,7 @@ def check_report(option: str, report: Path | None, inputs: Sequence[Path]) -> No
     """If the user forgets the report's name, as in `--junit *.tflite`, the first model must not be overwritten."""
     if report and report.suffix.lower() in (".tflite", ".circle", ".onnx", ".pb", ".kimg", *C_SUFFIXES):
         raise UsageError(f"{option} takes the file to write, and {report} is named as a model")
-    if report and (report.suffix.lower() == ".toml" or is_sound(report)):
+    if report and (report.suffix.lower() in (".toml", ".py") or is_sound(report)):
         raise UsageError(f"{option} takes the file to write, and {report} is named as an input")
     spare_inputs(report, inputs)
 

@@ -14,7 +14,7 @@ from elftools.elf.sections import SymbolTableSection
 from kernlet.device.boards import BOARDS_FOLDER, VARIABLE_BYTES, Board, PlatformioBoard
 from kernlet.device.build_cache import compile_objects, generated_file, link
 from kernlet.device.fit import require_kernels
-from kernlet.device.plugin_builds import compile_plugins, plugin_runtime
+from kernlet.device.plugin_builds import blaming_plugins, compile_plugins, plugin_runtime
 from kernlet.device.toolchains import Toolchain, find_toolchain
 from kernlet.errors import UsageError
 from kernlet.image.hexfile import to_intel_hex
@@ -111,7 +111,8 @@ def build_firmware(image: Image, board: Board, options: BuildOptions | None = No
         options = replace(options, flags=(*options.flags, "-DKL_FORMAT_2=1"))
     linker = _Linker(board, toolchain, _compile(image, board, toolchain, kernels, options))
     # The slots' addresses are data, so the size that the first link finds holds for the second.
-    code_bytes = linker.link(Slots(board.flash.end, 0, 0)).flash_bytes
+    with blaming_plugins(image):
+        code_bytes = linker.link(Slots(board.flash.end, 0, 0)).flash_bytes
     board.require_fit(image, code_bytes)
     slots = plan_slots(board, code_bytes, len(image.payload))
     bank_bytes = board.bank_bytes_for(image) if reads_format_2 else None

@@ -45,7 +45,6 @@ def layer_of(node: Node) -> PluginLayer:
 @defines(PLUGIN)
 class Plugged(Operator):
     options = (LAYER,)
-    is_internal = True
     types = ()
     operands = (0, MANY)
     outputs = None

@@ -4,8 +4,8 @@ import zlib
 
 import numpy as np
 
-from kernlet.device.plugin_builds import simulator_kernels
-from kernlet.errors import ImageError
+from kernlet.device.plugin_builds import STRAY_WRITES, simulator_kernels
+from kernlet.errors import ImageError, PluginError
 from kernlet.frontends.source import Model
 from kernlet.image.image import Image
 from kernlet.native import aligned_bytes, describe_status, ffi, lib
@@ -61,3 +61,8 @@ class Simulator(Machine):
 
     def run_until(self, stop: int) -> None:
         self._check_status(lib.kl_model_run_until(self._model, stop), self._model.next_step)
+
+    def _check_status(self, status: int, step: int) -> None:
+        if where := STRAY_WRITES.get(status):
+            raise PluginError(f"the C of a plugin wrote {where}, at {self.image.step_map.describe_step(step)}")
+        super()._check_status(status, step)

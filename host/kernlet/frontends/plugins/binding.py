@@ -7,6 +7,7 @@ import numpy as np
 
 from kernlet.frontends.plugins.layer import BoundLayer
 from kernlet.frontends.plugins.loading import Definition
+from kernlet.frontends.tflite.advice import NEEDS_PLUGIN
 from kernlet.frontends.tflite.custom_options import MOST_BYTES_IN_ALL, parse_custom_options
 from kernlet.frontends.tflite.repairs.partial_quantization import in_floats
 from kernlet.ir.graph import Graph, Node, Tensor
@@ -25,6 +26,7 @@ def bind_plugins(model: Graph, definitions: Sequence[Definition]) -> None:
         nodes = []
         for node in graph.nodes:
             if not (definition := by_operator.get(node.op)):
+                _name_those_given(node, definitions)
                 nodes.append(node)
                 continue
             try:
@@ -43,6 +45,12 @@ def bind_plugins(model: Graph, definitions: Sequence[Definition]) -> None:
 def plugins_in(model: Graph) -> list[Definition]:
     layers = (node.options.get(LAYER.name) for graph in model.walk() for node in graph.nodes)
     return list(dict.fromkeys(layer.definition for layer in layers if isinstance(layer, BoundLayer)))
+
+
+def _name_those_given(node: Node, definitions: Sequence[Definition]) -> None:
+    """A name that is misspelt would otherwise look like a plugin that was ignored."""
+    if node.defect == NEEDS_PLUGIN:
+        node.defect += f" (those given define {', '.join(definition.name for definition in definitions)})"
 
 
 def _bind(node: Node, definition: Definition) -> None:

@@ -1,12 +1,13 @@
 """Runs the plugin files that the user names, and checks what they declare. Nothing else leads to a plugin."""
 
 import hashlib
+import importlib
 import os
 import re
 import sys
 import typing
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -32,7 +33,7 @@ class Definition:
     file: Path
     options: dict[str, Option[Any]] = field(hash=False)  # only their types count: the class has the defaults
     c_source: str | None = field(repr=False)
-    digest: str  # of its Python and its C
+    digest: str  # of its Python, the modules beside it that it imports, and its C
 
     @property
     def name(self) -> str:
@@ -74,23 +75,44 @@ def _load_file(file: Path) -> list[Definition]:
         raise PluginError(f"a plugin is a Python file, unlike {file.name}: its `c_file` names any C")
     text, module = read_file(file), ModuleType(f"kernlet_plugin_{file.stem}")
     module.__file__ = str(file)
-    # As when a script is run, the modules beside it can be imported. Dataclasses and annotations look the module up.
-    sys.path.insert(0, str(file.parent))
-    sys.modules[module.__name__] = module
     try:
-        exec(compile(text, file, "exec", dont_inherit=True), vars(module))
-        classes = dict.fromkeys(value for value in vars(module).values() if isinstance(value, type))
-        kinds = [kind for kind in classes if issubclass(kind, Plugin) and hasattr(kind, "name")]
-        annotations = [typing.get_type_hints(kind.Options) for kind in kinds]
+        with _as_script(module, file.parent) as neighbours:
+            exec(compile(text, file, "exec", dont_inherit=True), vars(module))
+            classes = dict.fromkeys(value for value in vars(module).values() if isinstance(value, type))
+            kinds = [kind for kind in classes if issubclass(kind, Plugin) and hasattr(kind, "name")]
+            annotations = [typing.get_type_hints(kind.Options) for kind in kinds]
     except FAULTS as error:
         raise PluginError(f"a plugin cannot be imported: {describe_fault(error, file)}") from error
-    finally:
-        sys.modules.pop(module.__name__, None)
-        with suppress(ValueError):
-            sys.path.remove(str(file.parent))
+    text += b"".join(map(read_file, sorted(neighbours)))
     if not kinds:
         raise PluginError(f"{file.name} defines no operator: derive a class from kernlet.Plugin, and give it a `name`")
     return [_define(kind, hints, file, text) for kind, hints in zip(kinds, annotations, strict=True)]
+
+
+@contextmanager
+def _as_script(module: ModuleType, folder: Path) -> Iterator[list[Path]]:
+    """Lets the module import those in its folder, and in the end lists their files.
+
+    They are then forgotten, since they may be edited, and another plugin may have neighbours of the same names.
+    """
+    known, neighbours, writes_bytecode = set(sys.modules), list[Path](), not sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.modules[module.__name__] = module  # dataclasses and annotations look it up
+    sys.dont_write_bytecode = True  # Python's cache misses an edit within the same second
+    importlib.invalidate_caches()
+    try:
+        yield neighbours
+    finally:
+        sys.dont_write_bytecode = not writes_bytecode
+        sys.modules.pop(module.__name__, None)
+        with suppress(ValueError):
+            sys.path.remove(str(folder))
+        for name in set(sys.modules) - known:
+            top, path = name.partition(".")[0], Path(getattr(sys.modules[name], "__file__", None) or "")
+            is_beside = path == folder / f"{top}.py" or path.is_relative_to(folder / top)
+            if is_beside and top not in known and path.suffix == ".py":
+                neighbours.append(path)
+                del sys.modules[name]
 
 
 def _define(kind: type[Plugin], annotations: dict[str, Any], file: Path, text: bytes) -> Definition:

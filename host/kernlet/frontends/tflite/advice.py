@@ -1,5 +1,7 @@
 """What to tell the user about a custom operator."""
 
+NEEDS_PLUGIN = "kernlet does not have this custom operator: define it in a file for --plugin"
+
 _NPU_OPERATORS = ("ethos-u", "edgetpu-custom-op")
 
 
@@ -11,4 +13,4 @@ def custom_operator_advice(code: str) -> str:
             "TensorFlow's lists need a fixed size: export the model again with a fixed batch size and sequence length, "
             "without SELECT_TF_OPS and without _experimental_lower_tensor_list_ops = False"
         )
-    return "kernlet does not have this custom operator: define it in a file for --plugin"
+    return NEEDS_PLUGIN
