@@ -78,6 +78,7 @@ KL_INLINE void kl_store_unaligned(void *to, uint32_t word) {
 }
 
 #endif
+
 /* For code that an inference never runs. Clang would otherwise inline and unroll it as if it were hot. */
 #if defined(__clang__)
 #define KL_COLD __attribute__((minsize))

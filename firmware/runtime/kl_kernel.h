@@ -12,8 +12,9 @@
     KL_COLD bool kl_##name##_check(const kl_model *model, const void *record)
 
 /* Entries of a kernel table. The trusted form lets the linker drop the check. */
-#define KL_CHECKED_KERNEL(id, name) {id, sizeof(kl_##name##_record), kl_##name##_run, kl_##name##_check}
-#define KL_TRUSTED_KERNEL(id, name) {id, sizeof(kl_##name##_record), kl_##name##_run, NULL}
+#define KL_CHECKED_KERNEL(id, name) {id, sizeof(kl_##name##_record), KL_TABLE_RUN(kl_##name), kl_##name##_check}
+#define KL_TRUSTED_KERNEL(id, name) {id, sizeof(kl_##name##_record), KL_TABLE_RUN(kl_##name), NULL}
+#define KL_TABLE_RUN(prefix) prefix##_run /* kl_float_mode.h replaces this */
 #define KL_END_OF_KERNELS {0, 0, NULL, NULL}
 
 /* Ends the table of an export that has assembly. The entry after the end is never read: it is there for the linker. */

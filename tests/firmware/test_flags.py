@@ -25,6 +25,8 @@ from support.networks import Network
 GCC = "arm-none-eabi-gcc -mthumb"
 CLANG_M7 = "clang --target=thumbv7em-none-eabihf -mcpu=cortex-m7 -mfpu=fpv5-d16 -munaligned-access"
 CLANG_M4 = "clang --target=thumbv7em-none-eabihf -mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -munaligned-access"
+FLUSHES = "-DFLOAT_MODE=0x1000000"  # as the start-up code that GCC links under -Ofast
+ROUNDS_UP = "-DFLOAT_MODE=0x400000"
 INCLUDES = [f"-I{folder}" for folder in c_files.include_folders()]
 
 
@@ -38,6 +40,7 @@ def floats():
     special = cases.given(SPECIAL_FLOATS, "float32")
     cases.add("NOT_EQUAL", [special, special], dtype="bool")
     cases.add("CAST", [special], dtype="int32")
+    cases.add("MUL", [cases.given([1e-40, -3e-39, 1e-20], "float32"), cases.given([1e30, 0.5, 1e-20], "float32")])
     cases.add("SUM", [cases.plain((2, 50)), [1]])
     cases.add("FULLY_CONNECTED", [cases.plain((1, 9)), cases.values((5, 9), "float32")])
     return cases.finish(), cases.sample
@@ -73,11 +76,11 @@ def case(model, cpu, flags="", **tools):
 @pytest.mark.parametrize(
     ("model", "cpu", "flags", "tools"),
     [
-        case(floats, "cortex-m4", "-Ofast -flto"),
+        case(floats, "cortex-m4", f"-Ofast -flto {FLUSHES}"),
         case(floats, "cortex-m7", "-mfpu=fpv5-d16 -ffast-math -fno-finite-math-only -fsingle-precision-constant"),
         case(floats, "cortex-m0plus", "-Os -funsafe-math-optimizations -ffinite-math-only -fsigned-char"),
         case(floats, "cortex-m85", "-O3 -fassociative-math -freciprocal-math -fno-signed-zeros -fno-trapping-math"),
-        case(floats, "cortex-m7", "-ffp-contract=fast -DKL_PORTABLE", compiler=CLANG_M7),
+        case(floats, "cortex-m7", f"-ffp-contract=fast -DKL_PORTABLE {ROUNDS_UP}", compiler=CLANG_M7),
         case(floats, "cortex-m4", "-Og -mfloat-abi=softfp", assembler=f"{GCC} -mcpu=cortex-m4 -mfpu=fpv4-sp-d16"),
         case(floats, "cortex-m4", assembler="arm-none-eabi-gcc"),
         case(integers, "cortex-m4", "-Ofast", compiler=CLANG_M4),
@@ -97,6 +100,18 @@ def test_it_gives_the_simulators_bytes(model, cpu, flags, tools, tmp_path):
 )
 def test_the_firmware_of_these_tests_notices_what_the_dsp_loops_do(flags, status, tmp_path):
     assert status_of(integers, "cortex-m4", tmp_path, flags) == status
+
+
+def test_a_desktop_program_that_is_linked_with_fast_math_keeps_the_subnormals_of_the_model_alone(tmp_path):
+    cases = Cases()
+    cases.add("MUL", [cases.given([1e-40, 1e-20], "float32"), cases.given([1e30, 1e-20], "float32")])
+    export = exported(lambda: (cases.finish(), cases.sample), "generic", tmp_path)
+    (tmp_path / "main.c").write_text(
+        '#include "model.h"\nvolatile float tiny = 1e-20f;\n'
+        "int main(void) { return model_init() || model_self_test() ? 1 : tiny * tiny > 0 ? 2 : 0; }\n"
+    )
+    subprocess.run(["cc", "-ffast-math", f"-I{export}", "main.c", *export.glob("*.c")], cwd=tmp_path, check=True)
+    assert subprocess.run([tmp_path / "a.out"], check=False).returncode == 0
 
 
 def test_assembly_for_another_core_stops_the_link_with_the_reason(tmp_path):

@@ -36,6 +36,22 @@ __attribute__((noinline)) static uint32_t test(void) {
     return (uint32_t)status;
 }
 
+#if defined(__arm__)
+/* With -DFLOAT_MODE=BITS, the application has set those in FPSCR, and must find them set afterwards. */
+static uint32_t test_in_float_mode(void) {
+#ifdef FLOAT_MODE
+    uint32_t mode;
+    __asm__ volatile("vmrs %0, fpscr\n orr %0, %1\n vmsr fpscr, %0" : "=&r"(mode) : "r"(FLOAT_MODE) : "memory");
+    const uint32_t status = test();
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(mode) : : "memory");
+    broken_rules += (mode & FLOAT_MODE) != FLOAT_MODE;
+    return status;
+#else
+    return test();
+#endif
+}
+#endif
+
 void start(void) {
 #if defined(__arm__)
 #ifdef __ARM_FP
@@ -44,7 +60,7 @@ void start(void) {
 #endif
     uint32_t memory[VECTOR_WORDS];
     start_interrupts(memory);
-    const uint32_t status = test();
+    const uint32_t status = test_in_float_mode();
     stop_interrupts();
     leave(status ? status : !interrupts_taken ? NEVER_INTERRUPTED : broken_rules ? RULE_BROKEN : 0);
 #else

@@ -1,4 +1,4 @@
-"""What NAME.c says of the build that it finds itself in: flags that would change its floats, and another core."""
+"""What NAME.c does about its build: flags and FPU modes that would change its floats, and another core."""
 
 import re
 
@@ -10,13 +10,20 @@ from kernlet.targets.cores import TARGETS
 
 # A kernel's name says if it has floats inside. One for any type, such as `cast`, has them only if a tensor does.
 _FLOAT_KERNEL = re.compile(r"(^|_)(f16|f32|real|hybrid|quantize|dequantize)(_|$)")
+# These integer kernels round an estimate in the FPU. No flag changes that, but a mode may.
+_ESTIMATE_IN_FLOATS = frozenset({"square_root_u64"})
 
 
 def part(image: Image, options: ExportOptions) -> Part:
-    headers = ["kl_select.h", "kl_float_check.h"]
-    includes = "".join(f'#include "{header}"\n' for header in (headers if computes_with_floats(image) else headers[:1]))
+    has_floats = computes_with_floats(image)
+    is_needed = {
+        "kl_select.h": True,
+        "kl_float_check.h": has_floats,
+        "kl_float_mode.h": has_floats or not _ESTIMATE_IN_FLOATS.isdisjoint(image.kernels),
+    }
+    includes = "".join(f'#include "{header}"\n' for header in is_needed if is_needed[header])
     prologue = f"{includes}\n{_core_note(image, options.name)}"
-    return Part(prologue=prologue, sources=list(map(c_files.source_file, headers)))
+    return Part(prologue=prologue, sources=list(map(c_files.source_file, is_needed)))
 
 
 def computes_with_floats(image: Image) -> bool:
