@@ -11,12 +11,14 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 
 from seed_images import BUILD, smallest_for_each_kernel
 
 from kernlet.errors import KernletError
+from kernlet.image.image import Image
 from kernlet.native import lib, pack
-from support.guarded import GUARDED_CPUS, run_guarded
+from support.guarded import GUARDED_CPUS, GUARDED_REGIONS, run_guarded
 from support.programs import image_of, learner, scattered
 from support.sanitizer import fuzz_target
 
@@ -24,15 +26,11 @@ SEEDS_PER_KERNEL = 12
 NOISE, MESSAGE, REBOOT, UPDATE = range(4)  # as in fuzz_agent.c
 
 
-def seed_payloads(with_layouts: bool) -> list[bytes]:
-    """With layouts, each kernel also has a seed whose operands lie in several regions."""
-    images = list(smallest_for_each_kernel(SEEDS_PER_KERNEL).values())
-    if not with_layouts:
-        return [image.payload for image in images if not image.has_layout]
+def scattered_seeds(regions: int) -> Iterator[Image]:
+    """A seed for each kernel, whose operands lie in several regions."""
     for image in smallest_for_each_kernel(1).values():
         with suppress(KernletError):  # a seed that a test has put together by hand may not compile again
-            images.append(scattered(image))
-    return [image.payload for image in (image_of(learner()), *images)]
+            yield scattered(image, regions)
 
 
 def conversations(payloads: list[bytes]) -> Iterator[bytes]:
@@ -65,13 +63,14 @@ def fuzz(target: str, seeds: list[bytes], limit: str, seed: int) -> int:
     return subprocess.run(command, check=False).returncode
 
 
-def fuzz_cores(payloads: list[bytes], forgeries: int, seed: int) -> int:
-    for cpu in GUARDED_CPUS:
-        accepted = run_guarded(cpu, payloads, forgeries, seed, seconds=3600)
-        print(
-            f"{cpu}: {accepted:,} of {forgeries * len(payloads):,} forged steps were accepted, and ran cleanly",
-            flush=True,
-        )
+def fuzz_cores(seeds: list[Image], runs: int, seed: int) -> int:
+    """The runtime for format 1 alone is another build than that for both formats, so each gets the runs."""
+    plain = [image for image in seeds if not image.has_layout]
+    for cpu, (kind, images) in product(GUARDED_CPUS, {1: plain, 2: list(scattered_seeds(GUARDED_REGIONS))}.items()):
+        forgeries = runs // len(images)
+        accepted = run_guarded(cpu, images, forgeries, seed, seconds=3600)
+        counts = f"{accepted:,} of {forgeries * len(images):,} forged steps"
+        print(f"{cpu}, format {kind}: {counts} were accepted, and ran cleanly", flush=True)
     return 0
 
 
@@ -82,9 +81,10 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=50_000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    payloads = seed_payloads(with_layouts=arguments.target != "cores")
+    images = list(smallest_for_each_kernel(SEEDS_PER_KERNEL).values())
     if arguments.target == "cores":
-        return fuzz_cores(payloads, arguments.runs // len(payloads), arguments.seed)
+        return fuzz_cores(images, arguments.runs, arguments.seed)
+    payloads = [image.payload for image in (image_of(learner()), *images, *scattered_seeds(lib.KL_MAX_REGIONS))]
     seeds = payloads if arguments.target == "loader" else list(conversations(payloads))
     limit = f"-max_total_time={arguments.seconds}" if arguments.seconds else f"-runs={arguments.runs}"
     return fuzz(arguments.target, seeds, limit, arguments.seed)

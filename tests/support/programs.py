@@ -52,13 +52,13 @@ def image_of(program, plan=None):
     return replace(any_image, payload=payload, step_map=step_map, input_names=("x",), output_names=("y",))
 
 
-def scattered(image):
-    """The image compiled again with its buffers dealt out to all the regions, so that a step's operands lie apart."""
+def scattered(image, regions=lib.KL_MAX_REGIONS):
+    """The image compiled again with its buffers dealt out to the regions, so that a step's operands lie apart."""
     options = replace(image.options, kernels=image.options.kernels or (*image.kernels, "copy"))
     fresh, program = compile_graph(read_graph(image.source, options), image.source, options, Selector())
     ranges = find_live_ranges(program)
-    turn = {buffer: at % lib.KL_MAX_REGIONS for at, buffer in enumerate(dict.fromkeys(r.buffer for r in ranges))}
-    shares = ([live for live in ranges if turn[live.buffer] == at] for at in range(lib.KL_MAX_REGIONS))
+    turn = {buffer: at % regions for at, buffer in enumerate(dict.fromkeys(r.buffer for r in ranges))}
+    shares = ([live for live in ranges if turn[live.buffer] == at] for at in range(regions))
     plan = end_to_end([place(program, share) for share in shares], ranges)
     check_plan(program, plan)
     payload, step_map = write_payload(program, plan, fresh.step_map.layers)

@@ -1,9 +1,12 @@
 /* Runs forged steps on a core in QEMU, whose MPU or PMP leaves open only the code, the stack, the payload and the
- * arena. ASan sees neither the tuned loops nor a size_t of 32 bits; this does. It reports through semihosting. */
+ * arena's regions. ASan sees neither the tuned loops nor a size_t of 32 bits; this does. It reports through
+ * semihosting. */
 #include "forgery.h"
+#include "kl_regions.h"
 
 #define REGISTER(address) (*(volatile uint32_t *)(address))
 enum { GRANULE = 32, PRINT = 0x04, EXIT = 0x18, SUCCESS = 0x20026, FAILURE = 0x20023 };
+enum { MOST_REGIONS = 6, REGION_PITCH = 0x10000 }; /* the PMP has entries for no more */
 
 extern const kl_kernel kl_all_kernels[];
 extern const uint32_t jobs[]; /* the seed, the forgeries for each payload, and payloads up to a word of 0 */
@@ -32,17 +35,27 @@ static void prepare(void) {
     WRITE_CSR(mtvec, trap);
 }
 
-/* With MPRV set, loads and stores are checked as a user's. */
-static void guard(bool on, const kl_header *header) {
-    enum { READ = 0x09, WRITE = 0x0B, ALL = 0x0F, MPRV = 1 << 17 };
-    WRITE_CSR(pmpaddr0, (uint32_t)stack_top / 4);
-    WRITE_CSR(pmpaddr1, (uint32_t)payload / 4);
-    WRITE_CSR(pmpaddr2, (uint32_t)(payload + header->payload_bytes) / 4);
-    WRITE_CSR(pmpaddr3, (uint32_t)arena / 4);
-    WRITE_CSR(pmpaddr4, (uint32_t)(arena + header->arena_bytes) / 4);
+/* Each pair of addresses bounds a range, and the second of them has its rights. */
+static void open_memory(const kl_header *header, const kl_region *regions) {
+    enum { READ = 0x09, WRITE = 0x0B, ALL = 0x0F };
+    uint32_t bounds[3 + 2 * MOST_REGIONS] = {(uint32_t)stack_top, (uint32_t)payload,
+                                             (uint32_t)payload + header->payload_bytes};
+    for (uint32_t index = 0; index < MOST_REGIONS; index++) {
+        bounds[3 + 2 * index] = (uint32_t)regions[index].memory;
+        bounds[4 + 2 * index] = (uint32_t)regions[index].memory + regions[index].bytes;
+    }
+    __asm__ volatile(".option arch, +zicsr\n .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14\n"
+                     "lw t0, 4 * \\n(%0)\n srli t0, t0, 2\n csrw pmpaddr\\n, t0\n .endr" ::"r"(bounds)
+                     : "t0", "memory");
     WRITE_CSR(pmpcfg0, ALL | READ << 16);
-    WRITE_CSR(pmpcfg1, WRITE);
-    WRITE_CSR(mstatus, on ? MPRV : 0);
+    WRITE_CSR(pmpcfg1, WRITE | WRITE << 16);
+    WRITE_CSR(pmpcfg2, WRITE | WRITE << 16);
+    WRITE_CSR(pmpcfg3, WRITE | WRITE << 16);
+}
+
+/* With MPRV set, loads and stores are checked as a user's. */
+static void guard(bool on) {
+    WRITE_CSR(mstatus, on << 17);
 }
 #else
 __asm__(".section .vectors, \"a\"\n .word stack_top, start, fail, fail\n .text");
@@ -61,18 +74,21 @@ static void prepare(void) {
     REGISTER(0xE000EDC0) = 0x44; /* normal memory */
 }
 
-static void open_region(uint32_t number, const uint8_t *first, uint32_t bytes, bool is_read_only) {
+static void open_range(uint32_t number, const void *first, uint32_t bytes, bool is_read_only) {
     REGISTER(0xE000ED98) = number;
-    REGISTER(0xE000ED9C) = (uint32_t)first | (is_read_only ? 4 : 0);
-    REGISTER(0xE000EDA0) = ((uint32_t)first + bytes - GRANULE) | 1;
+    REGISTER(0xE000ED9C) = (uint32_t)first / GRANULE * GRANULE | (is_read_only ? 4 : 0);
+    REGISTER(0xE000EDA0) = ((uint32_t)first + bytes - 1) / GRANULE * GRANULE | (bytes > 0);
 }
 
-static void guard(bool on, const kl_header *header) {
-    if (on) {
-        open_region(0, NULL, (uint32_t)stack_top, false);
-        open_region(1, payload, header->payload_bytes, true);
-        open_region(2, arena, header->arena_bytes, false);
+static void open_memory(const kl_header *header, const kl_region *regions) {
+    open_range(0, NULL, (uint32_t)stack_top, false);
+    open_range(1, payload, header->payload_bytes, true);
+    for (uint32_t index = 0; index < MOST_REGIONS; index++) {
+        open_range(2 + index, regions[index].memory, regions[index].bytes, false);
     }
+}
+
+static void guard(bool on) {
     REGISTER(0xE000ED94) = on;
     __asm__ volatile("dsb\n isb" ::: "memory");
 }
@@ -88,30 +104,49 @@ static const kl_step *running;
 
 /* Prints the kernel's id and the forged payload. */
 void fail(void) {
-    guard(false, (const kl_header *)payload);
+    guard(false);
     call_host(PRINT, "\nfault ");
     print_word(running->kernel);
     for (uint32_t at = 0; at < ((const kl_header *)payload)->payload_bytes; at += 4) print_word(REGISTER(payload + at));
     call_host(EXIT, (const void *)FAILURE);
 }
 
-static uint32_t run_forgeries(const kl_header *honest, uint32_t count) {
-    kl_header *header = __builtin_memcpy(payload, honest, honest->payload_bytes);
-    header->payload_bytes += -header->payload_bytes % GRANULE;
-    header->arena_bytes += GRANULE - header->arena_bytes % GRANULE;
-    kl_model model = {header, arena, kl_all_kernels, 0, 0};
+/* The MPU opens whole granules, so only one end of a region can be flush with closed memory. */
+static void lay_out(kl_model *model, bool is_end_flush) {
+    const kl_header *header = model->header;
+    kl_region regions[MOST_REGIONS];
     /* Bytes of every kind, or small words, which pass for indices. */
     const bool is_small = next_random() % 2;
-    for (uint32_t at = 0; at < header->arena_bytes; at += 4) REGISTER(arena + at) = next_random() >> 30 * is_small;
+    for (uint32_t index = 0; index < MOST_REGIONS; index++) {
+        const uint32_t bytes = index < kl_region_count(header) ? kl_region_bytes(header, index) : 0;
+        uint8_t *memory = arena + index * REGION_PITCH + (is_end_flush ? -bytes % GRANULE : 0);
+        for (uint32_t at = 0; at < bytes; at += 4) REGISTER(memory + at) = next_random() >> 30 * is_small;
+        regions[index] = (kl_region){memory, bytes};
+    }
+#if KL_FORMAT_2
+    kl_span *span = model->spans;
+    for (uint32_t index = MOST_REGIONS, start = header->arena_bytes; index--;) {
+        if (regions[index].bytes) *span++ = (kl_span){start -= regions[index].bytes, regions[index].memory};
+    }
+#endif
+    open_memory(header, regions);
+}
+
+static uint32_t run_forgeries(const kl_header *honest, uint32_t count, bool is_end_flush) {
+    kl_header *header = __builtin_memcpy(payload, honest, honest->payload_bytes);
+    header->payload_bytes += -header->payload_bytes % GRANULE;
+    if (!kl_has_layout(header)) header->arena_bytes += GRANULE - header->arena_bytes % GRANULE;
+    kl_model model = {.header = header, .arena = arena, .kernels = kl_all_kernels};
+    lay_out(&model, is_end_flush);
     uint32_t accepted = 0;
     while (count-- && header->step_count) {
         forgery done;
         running = kl_steps(header) + next_random() % header->step_count;
         if (forge(&model, running, &done)) {
             accepted++;
-            guard(true, header);
+            guard(true);
             kl_find_kernel(kl_all_kernels, running->kernel)->run(&model, record_of(&model, running));
-            guard(false, header);
+            guard(false);
         }
         undo(&done);
     }
@@ -123,7 +158,9 @@ void start(void) {
     prepare();
     random_state = jobs[0];
     for (const uint32_t *job = jobs + 2; *job; job += (((const kl_header *)job)->payload_bytes + 3) / 4) {
-        print_word(run_forgeries((const kl_header *)job, jobs[1]));
+        const kl_header *honest = (const kl_header *)job;
+        const uint32_t half = jobs[1] / 2, accepted = run_forgeries(honest, half, false);
+        print_word(accepted + run_forgeries(honest, jobs[1] - half, true));
     }
     call_host(EXIT, (const void *)SUCCESS);
 }
