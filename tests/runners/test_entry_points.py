@@ -52,6 +52,16 @@ def test_each_entry_point_runs_its_own_steps_and_a_reset_spares_what_a_load_set_
         machine.call(3)
 
 
+def test_a_new_connection_keeps_what_the_board_has_learned():
+    need_module("unicorn")
+    need_gcc("cortex-m4")
+    image = image_of(learner())
+    with kernlet.Device(image, emulator="unicorn") as first:
+        call(first, LEARN, b"1111")
+        with kernlet.Device(image, port=first.link) as second:
+            assert recalled(second) == b"1111rest"
+
+
 def test_the_runtime_refuses_an_entry_point_that_is_not_there():
     for image, count in ((image_of(learner()), 3), (kernlet.compile(DIGITS), 1)):
         simulator = kernlet.Simulator(image)

@@ -46,6 +46,7 @@ class Device(Machine):
 
     `port` is a serial port, a pyserial URL, "auto", or a Link of your own. An emulator counts instructions only with
     `measure`, because that slows it down. A port needs no `board`, for firmware of your own at 115200 baud.
+    Opening it resets the model, which keeps what the board has learned.
     """
 
     def __init__(
@@ -70,8 +71,9 @@ class Device(Machine):
         self._has_cost = measure or self.link.unit == "cycles"
         self._ticks = 0
         self._stop = image.entries[0].stop  # of the entry point that was begun
-        # What rebuilds the arena after the board is reset. None once that has grown too long to keep.
-        self._journal: list[_Request] | None = []
+        # What rebuilds the arena after the board is reset. None once that has grown too long to keep, and for as long
+        # as the board may hold what it learned before this connection.
+        self._journal: list[_Request] | None = None
         self._is_finished = self._is_lost = False
         operations = sum(
             step.macs + _OPERATIONS_PER_BYTE * sum(size for _, size in step.ranges) for step in image.step_map.steps
@@ -80,7 +82,7 @@ class Device(Machine):
         self._work_seconds = min(seconds, _LONGEST_RUN_SECONDS) * self.link.slowdown
         try:
             self._greet()
-            self.reload()
+            self.reset()
         except BaseException:
             self.close()
             raise

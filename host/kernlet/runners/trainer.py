@@ -64,6 +64,7 @@ class Trainer:
         self.image = as_image(model, cpu or DEFAULT_CPU, flash, fits, training=settings)
         self._plan = read_training_plan(self.image.source, self.image.options)
         self.machine: Machine = Device(self.image, board, port, emulator) if board or port else Simulator(self.image)
+        self.machine.reload()  # a board may hold what it learned earlier
         self.inputs, self.outputs = self.image.inputs, self.image.outputs
 
     def __enter__(self) -> Self:

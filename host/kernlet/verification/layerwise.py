@@ -97,7 +97,7 @@ class _Check:
         self.verdict = Verdict(image, (REFERENCE, *devices), rows)
         self._first_wrong_probe: dict[str, int] = {}
         for device in devices.values():
-            device.reset()
+            device.reload()  # the simulator has learned nothing
 
     def run(self, sample: Sequence[Array]) -> None:
         arrays = self._simulator.prepare(*sample)
