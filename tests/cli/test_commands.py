@@ -151,10 +151,15 @@ def test_the_budget_for_the_firmware_counts_what_build_links(cli):
     total = sum(int(size.replace(",", "")) for size in sizes)
     done = cli("verify", DIGITS, "--board", "mps2_an386", "--samples", 1, "--max-firmware", total, "--json")
     assert (done.status, json.loads(done.out)["results"][0]["firmware_bytes"]) == (0, total)
-    done = cli("verify", DIGITS, "--samples", 1, "--max-firmware", total - 1)
+    done = cli("verify", DIGITS, "--board", "mps2_an386", "--samples", 1, "--max-firmware", total - 1)
     assert (done.status, f"FAIL: the firmware has {total:,} bytes, 1 over the budget" in done.out) == (1, True)
+
+
+def test_the_budget_for_the_firmware_needs_no_board_that_has_the_cpu(cli):
+    done = cli("verify", DIGITS, "--cpu", "cortex-m0plus", "--samples", 1, "--max-firmware", "8K", "--json")
+    assert (done.status, 8192 < json.loads(done.out)["results"][0]["firmware_bytes"] < 32768) == (1, True)
     done = cli("verify", DIGITS, "--cpu", "xtensa", "--max-firmware", "1M")
-    assert (done.status, "no emulated board has a xtensa" in done.err) == (2, True)
+    assert (done.status, "no compiler or emulator for a xtensa core" in done.err) == (2, True)
 
 
 def test_tolerances_are_adjustable(cli):

@@ -279,6 +279,13 @@ def emulated_board(cpu: str) -> Board:
     raise UsageError(f"no emulated board has a {cpu}: give --board or --port")
 
 
+def roomy_board(cpu: str) -> Board:
+    """To link firmware for a core, not to run it: the largest board of its architecture, with that core put in."""
+    architecture = TARGETS[cpu].require_tools().architecture
+    boards = (board for board in all_boards() if board.architecture is architecture)
+    return msgspec.structs.replace(max(boards, key=lambda board: board.flash.bytes), cpu=cpu, banks={})
+
+
 def choose_target(cpu: str | None, board: PathLike | Board | None) -> tuple[str | None, FlashTiming | None]:
     """The core that the user asked for in either way, and the flash in front of it, as far as they are known."""
     if board is None:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from kernlet.data.scoring import Score
-from kernlet.device.boards import emulated_board, find_board
+from kernlet.device.boards import find_board, roomy_board
 from kernlet.device.firmware import build_firmware
 from kernlet.errors import ExecutionError, KernletError
 from kernlet.image.image import Image
@@ -103,7 +103,7 @@ class CrossCheck:
         """The two sizes that `kernlet build` prints, added up."""
         if self.budget.firmware_bytes is None:
             return None
-        found = find_board(board) if board else emulated_board(image.options.cpu)
+        found = find_board(board) if board else roomy_board(image.options.cpu)
         return build_firmware(image, found).code.flash_bytes + len(image.payload)
 
     def _time(self, image: Image, board: str | None) -> Latency | None:
