@@ -5,12 +5,14 @@ import select
 import socket
 import threading
 from contextlib import closing, suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import kernlet
-from kernlet.device import platformio_project
+from kernlet.cli import flash
+from kernlet.device import link, platformio_project, protocol
 from kernlet.device.platformio_boards import board_facts
 from support.examples import DIGITS
 from support.frameworks import STAND_INS, boot
@@ -22,9 +24,8 @@ def platform(platformio_home, tmp_path, monkeypatch):
     from platformio.package.manager.platform import PlatformPackageManager
     from platformio.project.config import ProjectConfig
 
-    link = f"symlink://{STAND_INS / 'platformio'}"
     monkeypatch.setattr(ProjectConfig, "_instances", {})
-    PlatformPackageManager().install(link, skip_dependencies=True)
+    PlatformPackageManager().install(f"symlink://{STAND_INS / 'platformio'}", skip_dependencies=True)
     uno = {"id": "uno", "name": "Arduino Uno", "platform": "atmelavr"}
     monkeypatch.setattr(PlatformPackageManager, "get_registered_boards", lambda _: [uno])
     monkeypatch.setenv("KERNLET_CACHE", str(tmp_path / "cache"))
@@ -39,13 +40,13 @@ def port(tmp_path):
     def serve():
         with suppress(OSError):
             while True:
-                with server.accept()[0] as host, closing(boot(tmp_path / "flash.elf")) as link, suppress(OSError):
+                with server.accept()[0] as host, closing(boot(tmp_path / "flash.elf")) as board, suppress(OSError):
                     while True:
                         if select.select([host], [], [], 0)[0]:
                             if not (request := host.recv(4096)):
                                 break
-                            link.write(request)
-                        host.sendall(link.read())
+                            board.write(request)
+                        host.sendall(board.read())
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         thread = threading.Thread(target=serve, daemon=True)
@@ -81,21 +82,34 @@ def test_flash_then_verify_run_and_profile(cli, model_file, port, tmp_path, monk
     assert other.status == 2
     assert "holds another model" in other.err
 
-    # The upload has worked, so a port that does not come back is no error.
-    monkeypatch.setattr(platformio_project, "PORT_SECONDS", 0)
-    unchecked = cli("flash", model_file, "--board", "platformio:m0plus", "--port", tmp_path / "absent")
-    assert unchecked.status == 0
-    assert "Compiling" not in unchecked.out
-    assert "warning: the firmware was uploaded, but not checked: cannot open" in unchecked.err
-
     (tmp_path / "flash.elf").unlink()
-    assert "would upload" in cli("flash", model_file, *board, "--dry-run").out
+    planned = cli("flash", model_file, *board, "--dry-run").out
+    assert ("would upload" in planned, "Compiling" in planned) == (True, False)
     assert not (tmp_path / "flash.elf").exists()
 
     monkeypatch.setenv("STAND_IN_BOARD", str(tmp_path / "unplugged"))
     failed = cli("flash", model_file, *board)
     assert failed.status == 2
     assert "PlatformIO could not build or upload the project" in failed.err
+
+
+@pytest.mark.parametrize(
+    ("port", "usb_ports", "status", "message"),
+    [
+        ((), [], 0, "warning: the firmware was uploaded, but not checked"),
+        (("--port", "auto"), [], 2, "could not be checked: found no serial port"),
+        (("--port", "absent"), [], 2, "could not be checked: cannot open absent"),
+        ((), ["loop://"], 2, "could not be checked: no answer from loop://"),
+    ],
+)
+def test_a_board_that_does_not_answer_fails_unless_it_has_no_port(cli, monkeypatch, port, usb_ports, status, message):
+    monkeypatch.setattr(flash, "upload_project", lambda *_: None)
+    monkeypatch.setattr(link, "comports", lambda: [SimpleNamespace(device=name, vid=1) for name in usb_ports])
+    monkeypatch.setattr(platformio_project, "PORT_SECONDS", 0)
+    monkeypatch.setattr(protocol, "PATIENCE_SECONDS", 0)
+    finished = cli("flash", DIGITS, "--board", "platformio:m4", *port)
+    assert finished.status == status
+    assert message in finished.err
 
 
 def test_the_board_gives_the_cpu(model_file):

@@ -21,7 +21,7 @@ from kernlet.device.boards import Board, PlatformioBoard, find_board
 from kernlet.device.firmware import plan_slots
 from kernlet.device.flashers import choose_flasher
 from kernlet.device.link import open_port
-from kernlet.device.platformio_project import answers_with, build_project, upload_project, write_project
+from kernlet.device.platformio_project import await_port, build_project, check_upload, upload_project, write_project
 from kernlet.device.update import update_model
 from kernlet.errors import DeviceError, ToolError, UsageError
 from kernlet.image.image import Image
@@ -85,14 +85,11 @@ def _flash_through_platformio(
         print_line("would upload it through PlatformIO, and have the board check it over the serial port")
         return
     upload_project(folder, port, print_line)
-    try:
-        is_loaded = answers_with(image, board, port)
-    except DeviceError as error:  # a board that is programmed through a probe may have no port plugged in
-        print_problem("warning", f"the firmware was uploaded, but not checked: {error}")
+    if not await_port(board, port):  # a board that is programmed through a probe may have no port plugged in
+        print_problem("warning", "the firmware was uploaded, but not checked: this computer has no USB serial port")
         print_line(f"flashed {board.name}; {next_step}")
         return
-    if not is_loaded:
-        raise DeviceError(f"the firmware was uploaded, but the board on the serial port lacks {image.source.name}")
+    check_upload(image, board, port)
     print_line(f"flashed and checked {board.name}; {next_step}")
 
 

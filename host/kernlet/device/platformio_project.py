@@ -12,7 +12,7 @@ from pathlib import Path
 
 from kernlet.device.boards import PlatformioBoard
 from kernlet.device.build_cache import cache_folder
-from kernlet.device.link import Link, open_port
+from kernlet.device.link import Link, open_port, usb_ports
 from kernlet.device.protocol import Session, holds
 from kernlet.errors import DeviceError, ToolError, UsageError
 from kernlet.files import write_files
@@ -22,6 +22,7 @@ from kernlet.image.image import Image
 
 PORT_SECONDS = 10.0  # a board with its own USB leaves the bus while it restarts
 
+_RETRY_SECONDS = 0.25
 _NAME = "kernlet_model"  # no framework has a library of this name
 _SETTINGS = """\
 ; Written by kernlet, again at each `kernlet flash`.
@@ -69,13 +70,28 @@ def upload_project(folder: Path, port: str | None, show: Callable[[str], None]) 
         raise ToolError(f"PlatformIO could not build or upload the project in {folder}: its messages are above")
 
 
-def answers_with(image: Image, board: PlatformioBoard, port: str | None) -> bool:
-    """Whether the agent has loaded the image. Raises DeviceError if it cannot be reached."""
-    with closing(_await_port(board, port)) as link:
-        return holds(Session(link).open(), image)
+def await_port(board: PlatformioBoard, port: str | None) -> bool:
+    """Whether there is a port to check the upload through: one that the user named, or any on USB."""
+    deadline = time.monotonic() + PORT_SECONDS
+    while port is None and not usb_ports(board):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_RETRY_SECONDS)
+    return True
 
 
-def _await_port(board: PlatformioBoard, port: str | None) -> Link:
+def check_upload(image: Image, board: PlatformioBoard, port: str | None) -> None:
+    """Raises DeviceError unless the agent answers, and has loaded the image."""
+    try:
+        with closing(_open_when_back(board, port)) as link:
+            hello = Session(link).open()
+    except DeviceError as error:
+        raise DeviceError(f"the firmware was uploaded, but could not be checked: {error}") from None
+    if not holds(hello, image):
+        raise DeviceError(f"the firmware was uploaded, but the board on {link.name} lacks {image.source.name}")
+
+
+def _open_when_back(board: PlatformioBoard, port: str | None) -> Link:
     deadline = time.monotonic() + PORT_SECONDS
     while True:
         try:
@@ -83,7 +99,7 @@ def _await_port(board: PlatformioBoard, port: str | None) -> Link:
         except DeviceError:
             if time.monotonic() > deadline:
                 raise
-            time.sleep(0.25)
+            time.sleep(_RETRY_SECONDS)
 
 
 def _run(folder: Path, arguments: list[str], show: Callable[[str], None]) -> bool:
