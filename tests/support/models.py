@@ -70,11 +70,6 @@ class ModelBuilder:
 
 
 def to_tflite(graph):
-    """The file as a converter would write it, without what inference has already computed."""
-    graph = graph.copy()
-    for part in graph.walk():
-        for tensor in part.producers():
-            tensor.data = None
     return write_flatbuffer(graph, TFLITE)
 
 

@@ -94,6 +94,25 @@ def test_a_reset_clears_the_state_and_keeps_what_was_learned():
     np.testing.assert_allclose([trainer.run(x)[0], carried], [x @ weight.T + bias, 2 * x @ weight.T + bias], atol=1e-6)
 
 
+def test_a_saved_model_keeps_its_variables(tmp_path):
+    trainer, x = kernlet.Trainer(streaming_model(), learning_rate=0.1), np.ones((1, 4), "float32")
+    trainer.step(x, 1)
+    trainer.save(tmp_path / "tuned.tflite")
+    trainer.reset()
+    tuned = kernlet.Simulator(tmp_path / "tuned.tflite")
+    for _ in range(2):
+        np.testing.assert_allclose(tuned.run(x)[0], trainer.run(x)[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+def test_a_gradient_passes_a_reshape_to_a_computed_shape(dtype):
+    model = Network()
+    hidden = model.dense(model.input((1, 4), dtype, 0.02 if dtype == "int8" else None), 3)
+    model.dense(model.add("RESHAPE", [hidden, model.add("SHAPE", [hidden], dtype="int32")]), 2, activation="NONE")
+    trainer = kernlet.Trainer(model.finish(), "all", learning_rate=0.1)
+    assert trainer.step(np.ones((1, 4)), 1) > trainer.step(np.ones((1, 4)), 1)
+
+
 def test_a_block_moves_between_optimisers_and_cores():
     first, (x,) = kernlet.Trainer(DIGITS, optimizer="adam"), digit_images(1)
     second = kernlet.Trainer(kernlet.compile(DIGITS, cpu="rv32imc"), learning_rate=0.5)

@@ -51,11 +51,11 @@ def _shares(node: Node, flow: Flow, varying: Collection[Tensor]) -> Iterable[tup
 
 
 def dependents(nodes: Iterable[Node], sources: Iterable[Tensor]) -> set[Tensor]:
-    """The sources, and all that varies with them. A condition does not: it is flat wherever it has a slope."""
+    """The sources, and all that varies with them. A shape does not, and a condition is flat where it has a slope."""
     found = set(sources)
     for node in nodes:
         if not found.isdisjoint(node.inputs):
-            found.update(tensor for tensor in node.outputs if tensor.dtype.kind != "b")
+            found.update(tensor for tensor in node.outputs if tensor.data is None and tensor.dtype.kind != "b")
     return found
 
 
@@ -67,6 +67,13 @@ def needed_nodes(nodes: Sequence[Node], results: Iterable[Tensor]) -> list[Node]
             needed.update(node.inputs)
             kept.append(node)
     return kept[::-1]
+
+
+def living_nodes(nodes: Sequence[Node], results: Iterable[Tensor] = ()) -> list[Node]:
+    """Those that have an effect, and those that feed them or the results."""
+    effects = [node for node in nodes if not OPERATORS[node.op].is_pure]
+    needed = {*effects, *needed_nodes(nodes, [*results, *(tensor for node in effects for tensor in node.inputs)])}
+    return [node for node in nodes if node in needed]
 
 
 def backward_graph(forward: Graph) -> Graph:

@@ -1,6 +1,5 @@
 """Trains a model's last layers, through the C runtime in the simulator or on a board."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +16,6 @@ from kernlet.image.image import Image
 from kernlet.ir.graph import Array, describe
 from kernlet.opening import as_image
 from kernlet.options import Training, make_training
-from kernlet.passes.remove_dead_nodes import remove_dead_nodes
 from kernlet.runners.base import Machine, Outputs
 from kernlet.runners.device import Device
 from kernlet.runners.simulator import Simulator
@@ -125,9 +123,7 @@ class Trainer:
     def save(self, path: PathLike) -> None:
         """Writes the model with what it has learned, in the source's own types and quantisation."""
         identifier = file_kind(path)
-        graph = tuned_model(self._plan, list(self.parameters.values()))
-        remove_dead_nodes(graph)
-        write_file(path, write_flatbuffer(replace(graph, name="main"), identifier))
+        write_file(path, write_flatbuffer(tuned_model(self._plan, list(self.parameters.values())), identifier))
 
     def _as_target(self, target: Any) -> Array:
         loss = self._plan.loss

@@ -39,7 +39,8 @@ class FloatTail:
                 for position in range(len(node.operands))
                 if (node, position) in learned
             }
-            if node not in feeding or (not own and varying.isdisjoint(node.inputs)):
+            is_known = all(tensor.data is not None for tensor in node.outputs)  # a shape, for one
+            if node not in feeding or is_known or (not own and varying.isdisjoint(node.inputs)):
                 self.nodes.append(node)
                 continue
             varying.update(node.outputs)

@@ -1,13 +1,12 @@
 """The graph of an inference that goes on to a training step."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from kernlet.ir.graph import Graph, Node, Shape, Tensor
-from kernlet.ops.backward import backpropagate, needed_nodes
-from kernlet.ops.base import OPERATORS
+from kernlet.ops.backward import backpropagate, living_nodes
 from kernlet.ops.flow import Flow
 from kernlet.ops.learning.step import ADAM, END_OF_INFERENCE, LEARNED_STATE, RECORD_LOSS, REQUIRE_FINITE, SGD
 from kernlet.options import Training
@@ -56,7 +55,7 @@ def add_training_step(graph: Graph, training: Training) -> Graph:
         *(Node(REQUIRE_FINITE, factors, []) for factors in checked),
         *updates,
     ]
-    return replace(graph, nodes=list(_living(nodes)))
+    return replace(graph, nodes=living_nodes(nodes))  # the rest would show as layers that do nothing
 
 
 def _floats(name: str, shape: Shape) -> Tensor:
@@ -83,10 +82,3 @@ def _update(training: Training, parameter: Tensor, gradient: list[Tensor], rate:
         op, memory = SGD, _floats(f"{name} velocity", (size,)) if training.momentum else None
         options = {"momentum": training.momentum}
     return Node(op, [parameter, *gradient, rate, batch, memory], [], {**options, "batch_size": training.batch_size})
-
-
-def _living(nodes: list[Node]) -> Iterator[Node]:
-    """Those that have an effect, and those that feed them. The rest would show as layers that do nothing."""
-    effects = [node for node in nodes if not OPERATORS[node.op].is_pure]
-    needed = {*effects, *needed_nodes(nodes, (tensor for node in effects for tensor in node.inputs))}
-    return filter(needed.__contains__, nodes)

@@ -7,6 +7,7 @@ import numpy as np
 
 from kernlet.errors import ModelError
 from kernlet.ir.graph import Array, Graph, Node, Quantization, Tensor
+from kernlet.ops.backward import living_nodes
 from kernlet.ops.base import Trait, has_trait
 from kernlet.ops.common.fixed_point import round_half_away
 from kernlet.training.constants import as_used
@@ -27,7 +28,7 @@ def tuned_model(plan: TrainingPlan, values: Sequence[Array]) -> Graph:
         else:  # a layer's weights come before its bias, whose scale follows from theirs
             has_fixed_scale = parameter.role == "bias" and has_trait(node, Trait.WEIGHTED)
             node.operands[parameter.position] = _stored(real, as_used(node, parameter.position), has_fixed_scale)
-    return replace(plan.graph, nodes=[*widenings, *twins.values()])
+    return replace(plan.graph, name="main", nodes=living_nodes([*widenings, *twins.values()], plan.graph.outputs))
 
 
 def _stored(real: Array, like: Tensor, has_fixed_scale: bool = False) -> Tensor:

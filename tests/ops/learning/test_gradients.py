@@ -20,6 +20,7 @@ ROUND RSQRT SIGN SIN SQRT SQUARE TANH SOFTMAX LOG_SOFTMAX CAST""".split()  # noq
 BINARY = "ADD SUB MUL DIV POW MAXIMUM MINIMUM SQUARED_DIFFERENCE PRELU".split()  # noqa: SIM905
 OPTIONS = {"LEAKY_RELU": {"alpha": 0.3}, "SOFTMAX": {"beta": 0.7}}
 REDUCTIONS = ("SUM", "MEAN", "REDUCE_MAX", "REDUCE_MIN")
+RESIZES = ("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR")
 POOLS = ("MAX_POOL_2D", "AVERAGE_POOL_2D", "L2_POOL_2D")
 
 
@@ -97,6 +98,27 @@ def test_convolutions(op, window, sizes, seed):
 def test_a_convolution_with_an_activation(op, shape, activation, rng):
     values = [quarters(rng, 1, 3, 4, 4), quarters(rng, *shape), bias_between_kinks(rng, 4)]
     check(op, values, stride_h=2, stride_w=1, fused_activation_function=activation, is_sanitized=True)
+
+
+@given(windows(st.just(1)), st.tuples(st.integers(1, 2), SMALL, SMALL), st.integers(-1, 1), SEEDS)
+def test_transposed_convolutions(window, sizes, excess, seed):
+    """With `excess`, the output is too small or too large for the input."""
+    (size, taps, _, options), (batches, depth, channels), rng = window, sizes, np.random.default_rng(seed)
+    strides, spans = (options["stride_h"], options["stride_w"]), taps if options["padding"] == "VALID" else (1, 1)
+    pixels = [
+        max((whole - span) // stride + 1 + excess, 1) for whole, span, stride in zip(size, spans, strides, strict=True)
+    ]
+    values = [quarters(rng, channels, *taps, depth), quarters(rng, batches, *pixels, depth), quarters(rng, channels)]
+    model = ModelBuilder()
+    inputs = [model.input(value.shape) for value in values]
+    model.add("TRANSPOSE_CONV", [[batches, *size, channels], *inputs], like=inputs[1], **options)
+    assert_gradients_hold(model.finish(), values, rng)
+
+
+@given(st.sampled_from(RESIZES), st.lists(st.integers(1, 6), min_size=4, max_size=4), st.integers(0, 2), SEEDS)
+def test_resizes(op, sizes, mode, seed):
+    images = spaced(np.random.default_rng(seed), (2, *sizes[:2], 3))
+    check(op, [images], sizes[2:], align_corners=mode == 1, half_pixel_centers=mode == 2)
 
 
 @given(st.lists(SMALL, max_size=2), st.sampled_from([1, 3, 8, 31]), st.sampled_from([1, 4, 19]), st.booleans())
@@ -181,7 +203,17 @@ def test_every_gradient_is_tested_here():
         return getattr(type(operator), name) is not getattr(base, name) and not operator.is_internal
 
     others = "FLOOR_DIV FLOOR_MOD CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED BATCH_MATMUL SPLIT SELECT_V2".split()  # noqa: SIM905
-    tested = {*UNARY, *BINARY, *REDUCTIONS, *POOLS, *JOININGS, *others, *(op for op, *_ in MOVEMENTS)}
+    tested = {
+        "TRANSPOSE_CONV",
+        *RESIZES,
+        *UNARY,
+        *BINARY,
+        *REDUCTIONS,
+        *POOLS,
+        *JOININGS,
+        *others,
+        *(op for op, *_ in MOVEMENTS),
+    }
     assert {op for op, operator in OPERATORS.items() if has_gradient(operator)} == tested
 
 

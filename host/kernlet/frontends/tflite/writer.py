@@ -62,10 +62,11 @@ class _Writer:
 
     def _subgraph(self, graph: Graph) -> int:
         numbers = {tensor: number for number, tensor in enumerate(graph.tensors())}
+        computed = graph.producers()  # their values may be known already, but runtimes must be able to write them
         stored = _make(
             "SubGraph",
             name=graph.name,
-            tensors=[self._tensor(tensor) for tensor in numbers],
+            tensors=[self._tensor(tensor.derive(data=None) if tensor in computed else tensor) for tensor in numbers],
             inputs=[numbers[tensor] for tensor in graph.inputs],
             outputs=[numbers[tensor] for tensor in graph.outputs],
         )

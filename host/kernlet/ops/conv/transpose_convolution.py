@@ -1,8 +1,10 @@
 """TRANSPOSE_CONV."""
 
+from typing import Any
+
 import numpy as np
 
-from kernlet.ir.graph import Array, Node, Shape
+from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import Values, defines, integer_operand, require, require_rank
 from kernlet.ops.common.weighted import (
     WEIGHTED_OPTIONS,
@@ -17,9 +19,11 @@ from kernlet.ops.common.weighted import (
     require_weighted,
 )
 from kernlet.ops.common.window import PADDING, STRIDE_H, STRIDE_W, WINDOW_LIMIT, WINDOW_OPTIONS, WindowAxis
+from kernlet.ops.flow import FILTER_GRADIENT, Flow
 from kernlet.ops.options import Ignored
 
 _MOST_PHASES = 1024  # each is a convolution of its own
+_SWAPPED = (3, 1, 2, 0)  # a filter's axes, with its channels and its depth exchanged
 
 _BIAS_TYPE = Ignored("quantized_bias_type", "TFLM ignores it here: without a bias, int16 sums have 64 bits")
 
@@ -72,3 +76,19 @@ class TransposeConvolution(Weighted):
             reached = (slice(None), y[y_inside, None], x[x_inside])
             sums[reached] = add_products(sums[reached], images[:, y_inside][:, :, x_inside], weights[:, row, column].T)
         return [finish_sums(node, sums, *values[3:])]
+
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        """Those of the convolution that it transposes, with the input and the upstream gradient in swapped roles."""
+        if position == 3:
+            return flow.reshape(flow.sum(flow.upstream, (0, 1, 2)), node.input(3).shape)
+        rows, columns = axes = forward_axes(node)
+        spans = [(axis.output - 1) * axis.stride + axis.taps for axis in axes]
+        margins = [
+            (axis.padding, max(span - axis.padding - axis.input, 0)) for axis, span in zip(axes, spans, strict=True)
+        ]
+        images = flow("SLICE", flow("PAD", flow.upstream, [(0, 0), *margins, (0, 0)]), [0] * 4, [-1, *spans, -1])
+        window: dict[str, Any] = {"padding": "VALID", "stride_h": rows.stride, "stride_w": columns.stride}
+        if position == 2:
+            return flow("CONV_2D", images, flow("TRANSPOSE", filter_of(node), _SWAPPED), **window)
+        swapped = filter_of(node).derive(shape=tuple(filter_of(node).shape[axis] for axis in _SWAPPED), data=None)
+        return flow("TRANSPOSE", flow(FILTER_GRADIENT, input_of(node), images, like=swapped, **window), _SWAPPED)

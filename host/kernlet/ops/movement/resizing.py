@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernlet.ir.graph import Array, Node, Shape
+from kernlet.ir.graph import Array, Node, Shape, Tensor
 from kernlet.ops.base import (
     OPERATORS,
     QUANTIZED,
@@ -17,6 +17,7 @@ from kernlet.ops.base import (
     require_same_type,
 )
 from kernlet.ops.common.fixed_point import round_half_away, rounding_shift
+from kernlet.ops.flow import Flow
 from kernlet.ops.inference import infer_node
 from kernlet.ops.movement.joining import rescaling_of
 from kernlet.ops.options import Option
@@ -98,11 +99,25 @@ class _Resize(Operator):
     def resize(self, node: Node, images: Array) -> Array:
         raise NotImplementedError
 
+    def gradient(self, node: Node, position: int, flow: Flow) -> Tensor:
+        """Along each axis a resize is a product with a matrix, and its gradient is one with the transpose."""
+        (batches, height, width, channels), gradient = node.input().shape, flow.upstream
+        for axis, shape in ((1, (batches, node.output.shape[1], -1)), (2, (batches * height, -1, channels))):
+            gradient = flow("BATCH_MATMUL", self.shares(node, axis).T.astype(np.float32), flow.reshape(gradient, shape))
+        return flow.reshape(gradient, (batches, height, width, channels))
+
+    def shares(self, node: Node, axis: int) -> Array:
+        """How much each output along the axis takes of each input."""
+        raise NotImplementedError
+
 
 @defines("RESIZE_NEAREST_NEIGHBOR")
 class ResizeNearest(_Resize):
     def resize(self, node: Node, images: Array) -> Array:
         return np.asarray(images[:, nearest_inputs(node, 1)][:, :, nearest_inputs(node, 2)])
+
+    def shares(self, node: Node, axis: int) -> Array:
+        return np.asarray(np.arange(node.input().shape[axis]) == nearest_inputs(node, axis)[:, None])
 
 
 @defines("RESIZE_BILINEAR")
@@ -120,3 +135,9 @@ class ResizeBilinear(_Resize):
             share = share.reshape(-1, *[1] * (3 - axis))
             values = values.take(lower, axis) * (whole - share) + values.take(upper, axis) * share
         return (values if is_float else rounding_shift(values, 2 * _SHARE_BITS)).astype(images.dtype)
+
+    def shares(self, node: Node, axis: int) -> Array:
+        inputs, (lower, upper, share) = np.arange(node.input().shape[axis]), blend_along(node, axis)
+        return np.asarray(
+            (inputs == lower[:, None]) * (1 - share[:, None]) + (inputs == upper[:, None]) * share[:, None]
+        )
