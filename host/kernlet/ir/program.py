@@ -86,6 +86,11 @@ class Work:
     counts: Mapping[str, float]
     waits: float = 0  # cycles that it waits for constants in flash
 
+    @staticmethod
+    def of_call(kind: str, **counts: float) -> Work:
+        """For a kernel whose steps are short enough that the cost of starting one matters."""
+        return Work(kind, {"call": 1, **counts})
+
     def times(self, factor: float) -> Work:
         return Work(self.kind, {name: count * factor for name, count in self.counts.items()}, self.waits * factor)
 

@@ -32,7 +32,7 @@ def cases():
         for length in (8, 16, 36, 50, 64, 120, 256):
             yield from (graph_of(transform, dtype, length) for transform in (signal.rfft, signal.irfft))
     yield from (_magnitudes_of_a_plane(rows, 8) for rows in (2, 4, 9, 25, 30, 32))
-    for size in (16, 40, 160):
+    for size in (16, 40, 80, 160):
         yield graph_of(signal.window, (2 * size,), 12, 4095)
         yield graph_of(signal.auto_scale, 2 * size)
         yield graph_of(signal.energy, size, 0, size)

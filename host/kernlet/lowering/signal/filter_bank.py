@@ -42,14 +42,13 @@ def lower_filter_bank(builder: Builder, node: Node) -> None:
         "weights": builder.constant((weights + offset).astype(np.uint16)),
         "weight_offset": offset,
     }
-    counts = {"band": len(bands), "bin": len(weights)}
-    builder.emit("filter_bank", fields, weights.size, Work("filter_bank", counts))
+    builder.emit("filter_bank", fields, weights.size, Work.of_call("filter_bank", band=len(bands), bin=len(weights)))
 
 
 @lowers(SQUARE_ROOT, kernels=("square_root_u64",))
 def lower_square_root(builder: Builder, node: Node) -> None:
     fields = {"map": map_fields(builder, node.input(), node.output), "shift": builder.read(node.input(1))}
-    builder.emit("square_root_u64", fields)
+    builder.emit("square_root_u64", fields, work=Work.of_call("square_root_u64", element=node.output.size))
 
 
 @lowers(noise.SPECTRAL_SUBTRACTION, kernels=("subtract_noise",))
@@ -66,7 +65,7 @@ def lower_spectral_subtraction(builder: Builder, node: Node) -> None:
         "extra_bits": noise.SMOOTHING_BITS.of(node),
         "clamps": int(noise.CLAMPING.of(node)),
     }
-    builder.emit("subtract_noise", fields)
+    builder.emit("subtract_noise", fields, work=Work.of_call("subtract_noise", element=node.output.size))
 
 
 @lowers(noise.PCAN, kernels=("pcan",))
@@ -78,7 +77,7 @@ def lower_pcan(builder: Builder, node: Node) -> None:
         "gains": builder.read(gains),
         "shift": noise.SNR_SHIFT.of(node),
     }
-    builder.emit("pcan", fields, work=Work("pcan", {"element": source.size}))
+    builder.emit("pcan", fields, work=Work.of_call("pcan", element=source.size))
 
 
 @lowers(LOG, kernels=("log_u32",))
@@ -89,4 +88,4 @@ def lower_log(builder: Builder, node: Node) -> None:
         "shift": CORRECTION_BITS.of(node),
         "scale": OUTPUT_SCALE.of(node),
     }
-    builder.emit("log_u32", fields)
+    builder.emit("log_u32", fields, work=Work.of_call("log_u32", element=node.output.size))

@@ -57,7 +57,7 @@ def _transform(builder: Builder, kernel: str, source: Tensor, target: Tensor, po
         }
 
     passes = {"point": 1} | {f"radix_{radix}": count for radix, count in zip(_STAGE_RADICES, stages, strict=True)}
-    counts = {"row": rows} | {name: rows * points * count for name, count in passes.items()}
+    counts = {"call": 1, "row": rows} | {name: rows * points * count for name, count in passes.items()}
     return Offer(kernel, Work(kernel, counts, builder.flash.wait_cycles(flash_bytes, rows)), records, flash_bytes)
 
 
@@ -125,4 +125,5 @@ def lower_part(builder: Builder, node: Node) -> None:
 
 @lowers("COMPLEX_ABS", kernels=("magnitude_f32",))
 def lower_magnitude(builder: Builder, node: Node) -> None:
-    builder.emit("magnitude_f32", {"map": map_fields(builder, node.input(), node.output)})
+    fields = {"map": map_fields(builder, node.input(), node.output)}
+    builder.emit("magnitude_f32", fields, work=Work.of_call("magnitude_f32", element=node.output.size))

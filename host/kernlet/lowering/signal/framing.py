@@ -56,7 +56,7 @@ def lower_framing(builder: Builder, node: Node) -> None:
     for flag in node.outputs[1:]:
         counter = builder.update(_state_word(builder, "countdown", framing.wait))
         fields = {"counter": counter, "output": builder.write(flag), "restart": framing.period - 1}
-        builder.emit("countdown", fields, work=Work("countdown", {"call": 1}))
+        builder.emit("countdown", fields, work=Work.of_call("countdown"))
 
 
 @lowers(OVERLAP_ADD, kernels=("overlap_add_s16", "overlap_add_f32"))
@@ -73,4 +73,5 @@ def lower_overlap_add(builder: Builder, node: Node) -> None:
         "step": FRAME_STEP.of(node),
         "size": size,
     }
-    builder.emit(f"overlap_add_{TYPE_SUFFIXES[source.dtype.name]}", fields)
+    kernel = f"overlap_add_{TYPE_SUFFIXES[source.dtype.name]}"
+    builder.emit(kernel, fields, work=Work.of_call(kernel, element=source.size))

@@ -1,6 +1,7 @@
 """A run of int32 arithmetic with constants, in one step."""
 
 from kernlet.ir.graph import Node
+from kernlet.ir.program import Work
 from kernlet.lowering.builder import Builder
 from kernlet.lowering.common.mapping import map_fields
 from kernlet.lowering.rules import lowers
@@ -12,4 +13,4 @@ from kernlet.ops.signal.integer_scaling import SCALE_INTEGERS, SCALING
 def lower_integer_scaling(builder: Builder, node: Node) -> None:
     types = {"input_type": TYPE_IDS[node.input().dtype], "output_width": node.output.dtype.itemsize}
     fields = {"map": map_fields(builder, node.input(), node.output), **types, **SCALING.of(node)._asdict()}
-    builder.emit("scale_integers", fields)
+    builder.emit("scale_integers", fields, work=Work.of_call("scale_integers", element=node.output.size))

@@ -20,7 +20,7 @@ def lower_window(builder: Builder, node: Node) -> None:
         "weights": builder.read(weights),
         "shift": SHIFT.of(node),
     }
-    builder.emit("taper_s16", fields, source.size, Work("taper_s16", {"element": source.size}))
+    builder.emit("taper_s16", fields, source.size, Work.of_call("taper_s16", element=source.size))
 
 
 @only("a constant window of even length, with weights in (-1, 1] and a shift of up to 14")
@@ -39,7 +39,7 @@ def lower_packed_window(builder: Builder, node: Node) -> None:
         "rows": source.size // weights.size,
         "weights": builder.constant(weights.value << np.int16(lib.KL_TAPER_SHIFT - SHIFT.of(node))),
     }
-    builder.emit("taper_s16_packed", fields, source.size, Work("taper_s16_packed", {"pair": source.size // 2}))
+    builder.emit("taper_s16_packed", fields, source.size, Work.of_call("taper_s16_packed", pair=source.size // 2))
 
 
 @lowers(AUTO_SCALE, MICROFRONTEND_AUTO_SCALE, kernels=("auto_scale_s16",))
@@ -49,11 +49,12 @@ def lower_auto_scale(builder: Builder, node: Node) -> None:
         "shift": builder.write(node.outputs[1]),
         "ignores_lowest": node.op == MICROFRONTEND_AUTO_SCALE,
     }
-    builder.emit("auto_scale_s16", fields)
+    builder.emit("auto_scale_s16", fields, work=Work.of_call("auto_scale_s16", element=node.output.size))
 
 
 @lowers(ENERGY, kernels=("energy_s16",))
 def lower_energy(builder: Builder, node: Node) -> None:
     bins = energy_bins(node)
     operands = {"input": builder.read(node.input(), lead=0), "output": builder.write(node.output)}
-    builder.emit("energy_s16", {"map": operands | {"count": node.output.size}, "start": bins.start, "end": bins.stop})
+    fields = {"map": operands | {"count": node.output.size}, "start": bins.start, "end": bins.stop}
+    builder.emit("energy_s16", fields, work=Work.of_call("energy_s16", element=node.output.size))
