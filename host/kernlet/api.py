@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from kernlet.audio.settings import open_frontend
 from kernlet.device.boards import Board, choose_target, find_board
 from kernlet.files import PathLike
+from kernlet.frontends.audio_files import open_frontend
 from kernlet.frontends.plugins.loading import load_plugins
 from kernlet.frontends.source import Model
 from kernlet.image.image import Image

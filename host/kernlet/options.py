@@ -22,7 +22,7 @@ InputShapes = Mapping[Any, Sequence[int]]
 
 @dataclass(frozen=True)
 class Frontend:
-    """An audio front end, with the contents of its files. audio/settings.py opens one."""
+    """An audio front end, with the contents of its files. frontends/audio_files.py opens one."""
 
     name: str
     settings: str = field(repr=False)  # TOML; empty for a preprocessor that was given alone

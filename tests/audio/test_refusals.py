@@ -6,6 +6,7 @@ import pytest
 
 import kernlet
 from support.audio import FRONTENDS, echo, running_sum, write_preprocessor, write_toml
+from support.c_arrays import xxd
 from support.models import ModelBuilder, to_tflite
 
 
@@ -106,6 +107,7 @@ def test_a_bare_preprocessor_is_taken_only_in_the_shape_of_micro_speech(tmp_path
     with pytest.warns(kernlet.KernletWarning, match="at 16 kHz and every 20 ms"):
         stream = kernlet.Reference(echo((1960,), "int16"), frontend=path).stream
     assert (stream.sample_rate, stream.stride, stream.frames) == (16000, 320, 49)
+    (path := tmp_path / "p.cc").write_text(xxd(to_tflite(model.finish())))
     with pytest.warns(kernlet.KernletWarning), pytest.raises(kernlet.ModelError, match="sample_rate and stride"):
         kernlet.Reference(echo((3, 40), "int16"), frontend=path)
 

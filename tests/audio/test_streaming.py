@@ -6,11 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kernlet
+from kernlet.device.update import update_model
 from kernlet.ops.signal.framing import CIRCULAR_BUFFER
 from kernlet.verification.layerwise import verify
-from support.audio import echo, results_of, running_sum, strides_of, write_preprocessor
+from support.audio import echo, results_of, running_sum, strides_of, write_preprocessor, write_toml
+from support.c_arrays import xxd
 from support.checks import assert_correct, assert_verified
+from support.links import Line
 from support.models import ModelBuilder
+from support.plugins import IN_C, custom_model, write_plugin
 
 RAMP = np.arange(1, 121, dtype=np.int16)
 
@@ -94,6 +98,30 @@ def test_an_image_keeps_its_front_end_without_the_files(tmp_path):
     for runner in (kernlet.Simulator(again), kernlet.Reference(tmp_path / "a.kimg")):
         np.testing.assert_array_equal(results_of(runner, RAMP), expected)
     assert len(expected) == 29
+
+
+def test_a_preprocessor_may_be_a_c_array_and_use_a_plugin(tmp_path):
+    (tmp_path / "p.h").write_text(xxd(custom_model(shape=(2,))))
+    frontend = write_toml(tmp_path / "f.toml", preprocessor="p.h", sample_rate=1000, stride=2, pcm_scale=1)
+    image = kernlet.compile(echo((2,)), frontend=frontend, plugins=[write_plugin(tmp_path, IN_C)])
+    np.testing.assert_array_equal(results_of(kernlet.Simulator(image), RAMP).ravel(), 2 * RAMP)
+
+
+def test_a_board_swaps_the_front_end_with_the_model(tmp_path):
+    """The new one has another window and stride, and none of the old one's samples may reach it."""
+    old = kernlet.compile(echo((2, 3), "int16"), frontend=write_preprocessor(tmp_path, running_sum((3,)), 2))
+    frontend = write_preprocessor(tmp_path, running_sum((5,), first=7), 3)
+    new = kernlet.compile(echo((4, 5), "int16"), frontend=frontend, run_every=2)
+    link = Line(old, kernels={*old.kernels, *new.kernels})
+    link.close = lambda: None
+    for image in (old, new):
+        assert update_model(link, image) == (image is new)
+        with kernlet.Device(image, "mps2_an386", link) as device:
+            results = results_of(device, RAMP[:30])
+    features = 7 + frames_of(RAMP[:30], 5, 3).cumsum(axis=0)
+    np.testing.assert_array_equal(results, [features[first : first + 4] for first in (0, 2, 4)])
+    with pytest.raises(kernlet.DeviceError, match="rfft_s16_packed"):
+        update_model(link, kernlet.compile(echo((40,)), frontend="micro_speech"))
 
 
 def test_features_can_be_kept_at_the_pace_of_the_whole_model(tmp_path):

@@ -69,7 +69,8 @@ def test_other_containers_whole_and_cut_short(form, subtype, read, tmp_path):
             read(data[:length])
 
 
-def test_a_flac_behind_a_tag(read, tmp_path):
+def test_a_flac_with_a_tag_at_either_end(read, tmp_path):
+    np.testing.assert_array_equal(read(encoded(tmp_path, "FLAC") + b"TAG" + bytes(125)), PCM)
     np.testing.assert_array_equal(read(b"ID3\3\0\0\0\0\1\2" + bytes(130) + encoded(tmp_path, "FLAC")), PCM)
 
 

@@ -1,9 +1,6 @@
-"""What `--frontend` names: a preset, a preprocessor model, or a TOML file of settings."""
+"""The settings of a front end, as its TOML file gives them."""
 
-import os
 import tomllib
-import warnings
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -11,9 +8,7 @@ import msgspec.inspect
 from msgspec import Meta
 
 from kernlet import limits
-from kernlet.errors import KernletWarning, UsageError
-from kernlet.files import PathLike, as_path, read_file
-from kernlet.options import Frontend
+from kernlet.errors import UsageError
 
 PRESET_STRIDES = {"micro_speech": 320, "microwakeword": 160}
 
@@ -24,8 +19,6 @@ Real = Annotated[float, Meta(ge=-1e12, le=1e12)]
 Positive = Annotated[float, Meta(ge=1e-30, le=1e12)]
 Hertz = Annotated[float, Meta(ge=0, le=limits.SAMPLE_RATE)]
 Layout = Literal["frames_first", "features_first"]
-
-_MOST_BYTES = limits.MEBIBYTE
 
 
 class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -132,41 +125,6 @@ _KINDS: dict[str, type[Settings]] = {
     "preset": PresetSettings,
     "preprocessor": PreprocessorSettings,
 }
-
-
-def open_frontend(choice: PathLike | Frontend | None) -> Frontend | None:
-    """Reads all the files that it needs, so that an image can keep them."""
-    if choice is None or isinstance(choice, Frontend):
-        return choice
-    if not isinstance(choice, str | os.PathLike):
-        raise UsageError(f"a front end is a preset's name or a path, not {choice!r:.60}")
-    if choice in PRESET_STRIDES:
-        return Frontend(str(choice), f'preset = "{choice}"')
-    if (suffix := Path(choice).suffix.lower()) not in (".toml", ".tflite", ".circle"):
-        presets = ", ".join(PRESET_STRIDES)
-        raise UsageError(f"there is no front end named {str(choice)!r}; choose {presets}, a .toml or a .tflite file")
-    path = as_path(choice)
-    name = path.name.encode(errors="replace").decode()
-    if suffix != ".toml":
-        frontend = Frontend(name, "", read_file(path))
-        text = f"{name} holds no sample rate and no stride, so it is taken only as TFLM's micro_speech example runs it"
-        warnings.warn(f"{text}, at 16 kHz and every 20 ms: a .toml file can state them", KernletWarning, stacklevel=3)
-        return frontend
-    try:
-        text = read_file(path, _MOST_BYTES).decode("utf-8-sig")
-    except UnicodeError:
-        raise UsageError(f"{path} is not a valid front end: it is not UTF-8 text") from None
-    settings = read_settings(text, str(path))
-    if isinstance(settings, PreprocessorSettings):
-        return Frontend(name, text, read_file(path.parent / settings.preprocessor))
-    return Frontend(name, text)
-
-
-def spare_preprocessor(output: Path, frontend: Frontend | None) -> None:
-    """A front end keeps no paths, so its preprocessor is known by its contents."""
-    data = frontend.preprocessor if frontend else b""
-    if data and output.is_file() and output.stat().st_size == len(data) and read_file(output) == data:
-        raise UsageError(f"{output} holds the front end's preprocessor: give the output another name")
 
 
 def read_settings(text: str, name: str) -> Settings:

@@ -7,12 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from kernlet.audio.settings import PRESET_STRIDES, open_frontend
+from kernlet.audio.settings import PRESET_STRIDES
 from kernlet.cli.groups import Group
 from kernlet.data.sounds import is_sound
 from kernlet.device.boards import all_boards, choose_target, find_board
 from kernlet.errors import UsageError
 from kernlet.files import spare_inputs
+from kernlet.frontends.audio_files import open_frontend
 from kernlet.frontends.c_array import C_SUFFIXES
 from kernlet.frontends.plugins.loading import load_plugins
 from kernlet.frontends.source import Source

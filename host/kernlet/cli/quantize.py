@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from kernlet.audio.settings import spare_preprocessor
 from kernlet.cli import arguments as given
 from kernlet.cli import sample_arguments as data
 from kernlet.cli.compare import Html, device_opener, print_comparison, print_figures
@@ -16,6 +15,7 @@ from kernlet.cli.trials import Data
 from kernlet.comparison.costs import Costs, costs_of
 from kernlet.comparison.models import compare_models
 from kernlet.files import spare_inputs, write_files
+from kernlet.frontends.audio_files import spare_preprocessor
 from kernlet.image.image import Image
 from kernlet.quantization.mixed_precision import DEFAULT_SNR_DB
 from kernlet.quantization.quantizer import PRECISIONS, check_output, goal_for, quantize_floats, wide_layers

@@ -58,7 +58,9 @@ def read_sound(path: Path, sample_rate: int, options: SoundOptions) -> Array:
                 blocks = _resampled(_mono_blocks(sound, options.channel), sound.samplerate, sample_rate)
                 return _as_pcm(blocks, path)
         except soundfile.LibsndfileError as error:
-            raise InputError(f"it is truncated or damaged: {error.error_string.rstrip('.')}") from None
+            raise InputError(
+                f"it is truncated or damaged: {error.error_string.removeprefix('Error : ').rstrip('.')}"
+            ) from None
 
 
 class _QuietFile:
@@ -136,8 +138,9 @@ def _check_length(samples: int) -> None:
 
 
 def _mono_blocks(sound: Any, channel: str | None) -> Iterator[Array]:
-    count = 0
-    while len(block := sound.read(max(_BLOCK_FRAMES // sound.channels, 1), "float64", always_2d=True)):
+    count, step = 0, max(_BLOCK_FRAMES // sound.channels, 1)
+    # Reading past the stated end would take a tag after a FLAC for a damaged frame.
+    while len(block := sound.read(min(step, sound.frames - count), "float64", always_2d=True)):
         count += len(block)
         if not (np.abs(block) <= _LOUDEST_FLOAT).all():
             raise InputError(f"it has a sample of {block.flat[np.abs(block).argmax()]:g}, and full scale is 1")

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from kernlet.audio.settings import open_frontend
 from kernlet.errors import ExecutionError
 from kernlet.files import PathLike
+from kernlet.frontends.audio_files import open_frontend
 from kernlet.frontends.plugins.loading import load_plugins
 from kernlet.frontends.source import Model, open_source, read_graph, warn_of_unused_signatures
 from kernlet.image.container import container_path, read_container
