@@ -58,9 +58,8 @@ def read_sound(path: Path, sample_rate: int, options: SoundOptions) -> Array:
                 blocks = _resampled(_mono_blocks(sound, options.channel), sound.samplerate, sample_rate)
                 return _as_pcm(blocks, path)
         except soundfile.LibsndfileError as error:
-            raise InputError(
-                f"it is truncated or damaged: {error.error_string.removeprefix('Error : ').rstrip('.')}"
-            ) from None
+            cause = error.error_string.removeprefix("Error : ").rstrip(".")
+            raise InputError(f"it is truncated or damaged: {cause}") from None
 
 
 class _QuietFile:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import kernlet
 from kernlet.frontends.tflite.reader import read_flatbuffer
+from kernlet.ops.recurrent.lstm import UNPROJECTED
 from support.checks import assert_correct
 from support.recurrent import lstm_variant
 
@@ -75,5 +76,6 @@ def test_quantised_projections_that_are_refused():
     with pytest.raises(kernlet.UnsupportedModelError, match="kernlet has no int16 LSTM with a projection"):
         kernlet.compile(lstm_variant("int16", (1, 2, 3), 4, width=2, has_bias=False))
     without_intermediates = read_flatbuffer(lstm_variant("int8", (1, 2, 3), 4, width=2), "")
+    del without_intermediates.nodes[0].options[UNPROJECTED.name]
     with pytest.raises(kernlet.UnsupportedModelError, match="no intermediate tensor gives the int8 scale of what it"):
         kernlet.compile(without_intermediates)

@@ -9,6 +9,7 @@ import kernlet
 from kernlet.errors import UnsupportedModelError, UsageError
 from kernlet.ops.signal.framing import CIRCULAR_BUFFER
 from support import signal
+from support.audio import write_preprocessor
 from support.checks import assert_correct, assert_matches_oracle
 from support.models import ModelBuilder, to_tflite
 from support.oracle import run_oracle
@@ -96,9 +97,8 @@ def test_behind_a_front_end():
 
 
 def test_a_preprocessor_cannot_pause(tmp_path):
-    (tmp_path / "pauses.tflite").write_bytes(to_tflite(strided_model()))
     with pytest.raises(UsageError, match="must give a frame in every invocation"):
-        kernlet.compile(strided_model(), frontend=tmp_path / "pauses.tflite")
+        kernlet.compile(strided_model(), frontend=write_preprocessor(tmp_path, strided_model(), 1))
 
 
 def test_a_subgraph_cannot_pause():
