@@ -79,3 +79,8 @@ def test_quantised_projections_that_are_refused():
     del without_intermediates.nodes[0].options[UNPROJECTED.name]
     with pytest.raises(kernlet.UnsupportedModelError, match="no intermediate tensor gives the int8 scale of what it"):
         kernlet.compile(without_intermediates)
+
+
+def test_a_quantised_projection_is_written_as_it_was_read():
+    file = lstm_variant("int8", (1, 2, 3), 4, width=2)
+    assert kernlet.compile(read_flatbuffer(file, "")).payload == kernlet.compile(file).payload

@@ -11,6 +11,7 @@ from kernlet.frontends.tflite.custom_options import write_custom_options
 from kernlet.ir.graph import Array, Graph, Node, Tensor
 from kernlet.ops.base import OPERATORS, custom_code
 from kernlet.ops.options import Option
+from kernlet.ops.recurrent.lstm import UNPROJECTED, has_projection
 
 _BUFFER_ALIGNMENT = 16
 
@@ -133,11 +134,16 @@ class _Writer:
 
 
 def _intermediates(node: Node) -> list[Tensor]:
-    """LiteRT's integer LSTM needs five, and takes the scale of the hidden state from the last."""
-    if node.op != "UNIDIRECTIONAL_SEQUENCE_LSTM" or not node.outputs or not node.output.quantization:
+    """LiteRT's integer LSTM needs five, and takes the scale of the hidden state from the last.
+
+    With a projection, that is the state before it, whose scale is not the output's.
+    """
+    if node.op != "UNIDIRECTIONAL_SEQUENCE_LSTM" or not node.outputs:
+        return []
+    if not (quantization := UNPROJECTED.of(node) if has_projection(node) else node.output.quantization):
         return []
     gates = [Tensor(f"{gate} gate", np.dtype(np.float32), (0,)) for gate in ("input", "forget", "cell", "output")]
-    return [*gates, node.output.derive(name="hidden state", shape=(0,), data=None)]
+    return [*gates, node.output.derive(name="hidden state", shape=(0,), data=None, quantization=quantization)]
 
 
 def _uses_options(node: Node) -> bool:

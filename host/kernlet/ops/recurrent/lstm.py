@@ -71,6 +71,10 @@ _Part = TypeVar("_Part")
 _Stored = Mapping[Tensor | None, Array]  # the value of each operand
 
 
+def has_projection(node: Node) -> bool:
+    return any(_given(node, _PROJECTION))
+
+
 def _given(node: Node, positions: slice) -> list[Tensor | None]:
     """Converters leave a part out, or make it empty."""
     return [part if part and part.size else None for part in node.operands[positions]]
