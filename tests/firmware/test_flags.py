@@ -17,6 +17,7 @@ from kernlet.native import c_files
 from kernlet.targets.cores import TARGETS
 from support import bare_export
 from support.bare_export import FAULTED, RULE_BROKEN, BuildStopped
+from support.cores import EVERY_BUILD
 from support.elementwise import SPECIAL_FLOATS, Cases
 from support.layers import Layers
 from support.needs import need_gcc, need_program
@@ -73,6 +74,14 @@ def case(model, cpu, flags="", **tools):
     return pytest.param(model, cpu, flags, tools, id=" ".join(filter(None, words)))
 
 
+# The tests of the Arduino library always run these assemblers, on a smaller model.
+OTHER_ASSEMBLERS = [
+    case(floats, "cortex-m4", "-Og -mfloat-abi=softfp", assembler=f"{GCC} -mcpu=cortex-m4 -mfpu=fpv4-sp-d16"),
+    case(floats, "cortex-m4", assembler="arm-none-eabi-gcc"),
+    case(integers, "cortex-m0plus", "-Ofast", assembler="arm-none-eabi-gcc"),
+]
+
+
 @pytest.mark.parametrize(
     ("model", "cpu", "flags", "tools"),
     [
@@ -81,14 +90,12 @@ def case(model, cpu, flags="", **tools):
         case(floats, "cortex-m0plus", "-Os -funsafe-math-optimizations -ffinite-math-only -fsigned-char"),
         case(floats, "cortex-m85", "-O3 -fassociative-math -freciprocal-math -fno-signed-zeros -fno-trapping-math"),
         case(floats, "cortex-m7", f"-ffp-contract=fast -DKL_PORTABLE {ROUNDS_UP}", compiler=CLANG_M7),
-        case(floats, "cortex-m4", "-Og -mfloat-abi=softfp", assembler=f"{GCC} -mcpu=cortex-m4 -mfpu=fpv4-sp-d16"),
-        case(floats, "cortex-m4", assembler="arm-none-eabi-gcc"),
         case(integers, "cortex-m4", "-Ofast", compiler=CLANG_M4),
-        case(integers, "cortex-m0plus", "-Ofast", assembler="arm-none-eabi-gcc"),
         case(integers, "cortex-m4", "-mno-unaligned-access"),
         case(integers, "cortex-m4", "-ffixed-r9 -DKL_PORTABLE -DR9_IS_RESERVED"),
         case(integers, "cortex-m23", "-fno-short-enums"),
         case(integers, "xtensa", "-Ofast"),
+        *(OTHER_ASSEMBLERS if EVERY_BUILD else ()),
     ],
 )
 def test_it_gives_the_simulators_bytes(model, cpu, flags, tools, tmp_path):

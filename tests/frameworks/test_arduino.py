@@ -8,39 +8,21 @@ import pytest
 import kernlet
 from kernlet.errors import FileError, UsageError
 from support.frameworks import (
-    STAND_INS,
     assert_agent_verifies,
     assert_prints_output_for_zeros,
+    build_sketch,
     image_with_plugin,
     run_tool,
     small_model,
     symbols_of,
 )
-from support.needs import need_program
 
 
-@pytest.fixture
-def build(tmp_path):
-    """Installs the library from its zip, and gives a function that builds one of its sketches."""
-    need_program("arduino-builder", "arduino-builder")
-    need_program("arm-none-eabi-g++", "gcc-arm-none-eabi")
-    core = tmp_path / "hardware/test/mps2"
-    shutil.copytree(STAND_INS / "arduino", core)
-    shutil.copytree(STAND_INS / "mps2", core / "cores/mps2", dirs_exist_ok=True)
-    (tmp_path / "build").mkdir()
-
-    def build_sketch(image, board, sketch, **options):
-        kernlet.export(image, tmp_path / "library.zip", "small", format="arduino", **options)
-        shutil.unpack_archive(tmp_path / "library.zip", tmp_path / "libraries")
-        printed = run_tool(
-            *("arduino-builder", "-compile", "-fqbn", f"test:mps2:{board}", "-build-path", tmp_path / "build"),
-            *("-hardware", "/usr/share/arduino-builder", "-hardware", tmp_path / "hardware", "-tools", "/usr/bin"),
-            *("-libraries", tmp_path / "libraries", tmp_path / f"libraries/small/examples/{sketch}/{sketch}.ino"),
-        )
-        assert "warning" not in printed.lower()
-        return tmp_path / "build/firmware.elf"
-
-    return build_sketch
+def build_example(folder, image, board, sketch, **options):
+    """Installs the library from its zip."""
+    kernlet.export(image, folder / "library.zip", "small", format="arduino", **options)
+    shutil.unpack_archive(folder / "library.zip", folder / "libraries")
+    return build_sketch(folder, board, folder / f"libraries/small/examples/{sketch}/{sketch}.ino")
 
 
 @pytest.mark.parametrize(
@@ -52,17 +34,17 @@ def build(tmp_path):
         ("teensy40", "cortex-m7", {"regions": {"fast": 64, "slow": 1024}}),
     ],
 )
-def test_the_agent_gives_the_simulators_bytes(build, board, cpu, options):
+def test_the_agent_gives_the_simulators_bytes(board, cpu, options, tmp_path):
     image = kernlet.compile(small_model(), cpu=cpu, **options)
-    elf = build(image, board, "Agent")
+    elf = build_example(tmp_path, image, board, "Agent")
     assert_agent_verifies(elf, image, "mps2_an500" if cpu == "cortex-m7" else "mps2_an386")
     assert any(name.endswith("_armv6m" if cpu == "cortex-m0plus" else "_dsp") for name in symbols_of(elf))
     assert (".progmem" in run_tool("arm-none-eabi-size", "-A", elf)) == (board == "teensy40")
 
 
-def test_the_other_sketch_tests_itself_and_infers(build):
+def test_the_other_sketch_tests_itself_and_infers(tmp_path):
     image = image_with_plugin()
-    elf = build(image, "teensy36", "Infer", self_test=kernlet.record_self_test(image))
+    elf = build_example(tmp_path, image, "teensy36", "Infer", self_test=kernlet.record_self_test(image))
     assert_prints_output_for_zeros(elf, image)
     assert "small_self_test" in symbols_of(elf)
 
@@ -75,6 +57,12 @@ def test_the_zip_is_the_folder_under_the_librarys_name(cli, model_file, tmp_path
     files = filter(lambda path: path.is_file(), (tmp_path / "folder").rglob("*"))
     assert zipped == {f"small/{path.relative_to(tmp_path / 'folder')}": path.read_bytes() for path in files}
     assert b"\nname=small\n" in zipped["small/library.properties"]
+
+
+def test_a_zip_of_another_format_is_a_folder_with_a_warning(cli, model_file, tmp_path):
+    done = cli("export", model_file, "-o", "library.zip")
+    assert (done.status, (tmp_path / "library.zip/model.h").is_file()) == (0, True)
+    assert "warning: library.zip is a folder: only --format arduino writes a zip" in done.err
 
 
 def test_mistakes_are_refused_before_anything_is_written(tmp_path):

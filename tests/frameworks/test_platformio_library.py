@@ -12,7 +12,7 @@ import pytest
 import kernlet
 from support.checks import assert_verified, samples_for
 from support.cores import EVERY_BUILD
-from support.examples import DIGITS, DIGITS_CIRCLE, EXAMPLES, ROOT
+from support.examples import DIGITS, EXAMPLES, ROOT
 from support.frameworks import STAND_INS, assert_agent_verifies, boot, first_line, run_tool, symbols_of
 from support.plugins import IN_C, TWICE_C, custom_model, write_plugin
 
@@ -49,15 +49,13 @@ def test_the_example_builds_once_boots_and_gives_the_simulators_bytes(project):
     assert "kernlet: compiling" not in again
     assert "Compiling" not in again
 
-    shutil.copy(DIGITS_CIRCLE, project.folder / "../digits.tflite")
-    assert "kernlet: compiling digits.tflite" in project.run()
+    Path(project.folder, "../digits.tflite").write_text("It has been replaced by some words.")
+    assert "error: digits.tflite is not a TFLite" in project.run(status=1)
 
 
-def test_mistakes_are_named(project):
-    project.configure("../digits.tflite", "absent.tflite")
+def test_each_of_several_models_must_be_a_file(project):
+    project.configure("../digits.tflite", "\n  model=../digits.tflite\n  second=absent.tflite")
     assert "absent.tflite, which is not a file" in project.run(status=1)
-    project.configure("absent.tflite", "\n  model=../digits.tflite\n  second=README.md")
-    assert "error: README.md is not a TFLite" in project.run(status=1)
 
 
 @pytest.mark.skipif(not EVERY_BUILD, reason="it builds a project twice: set KERNLET_EVERY_BUILD")
@@ -72,7 +70,9 @@ def test_a_plugin_is_found_in_the_project_and_an_edit_of_its_c_is_built(project)
 
 
 def test_a_backslash_in_the_flags_is_kept(project):
-    project.configure("lib_deps", "custom_kernlet_flags = --optimize 'no such'\\goal\nlib_deps")
+    project.configure(
+        "lib_deps", "custom_kernlet_cpu = generic\ncustom_kernlet_flags = --optimize 'no such'\\goal\nlib_deps"
+    )
     assert r"no such\\goal" in project.run(status=1)
 
 

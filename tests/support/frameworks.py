@@ -1,5 +1,6 @@
 """What the tests of other people's build systems share."""
 
+import shutil
 import subprocess
 import time
 from contextlib import closing
@@ -41,6 +42,25 @@ def run_tool(*command, status=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+def build_sketch(folder, board, sketch, core_source=""):
+    """With the real arduino-builder, the stand-in core and the libraries in `folder`. Gives the ELF."""
+    need_program("arduino-builder", "arduino-builder")
+    need_program("arm-none-eabi-g++", "gcc-arm-none-eabi")
+    core = folder / "hardware/test/mps2"
+    shutil.copytree(STAND_INS / "arduino", core)
+    shutil.copytree(STAND_INS / "mps2", core / "cores/mps2", dirs_exist_ok=True)
+    if core_source:
+        (core / "cores/mps2/more.c").write_text(core_source)
+    (folder / "build").mkdir()
+    printed = run_tool(
+        *("arduino-builder", "-compile", "-fqbn", f"test:mps2:{board}", "-build-path", folder / "build"),
+        *("-hardware", "/usr/share/arduino-builder", "-hardware", folder / "hardware", "-tools", "/usr/bin"),
+        *("-libraries", folder / "libraries", sketch),
+    )
+    assert "warning" not in printed.lower()
+    return folder / "build/firmware.elf"
 
 
 def symbols_of(elf):
