@@ -24,8 +24,10 @@ inline const Model *GetModel(const void *array) {
 
 class MicroInterpreter {
   public:
+    /* The last argument asks TFLM to preserve the intermediate tensors, which cannot be reached here in any case. */
     MicroInterpreter(const Model *model, const MicroOpResolver &, uint8_t *arena, size_t arena_bytes,
-                     MicroResourceVariables *variables = nullptr, MicroProfilerInterface *profiler = nullptr)
+                     MicroResourceVariables *variables = nullptr, MicroProfilerInterface *profiler = nullptr,
+                     bool = false)
         : exported_(Find(model)), own_allocator_(arena, arena_bytes), variables_(variables), profiler_(profiler) {
     }
 

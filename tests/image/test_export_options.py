@@ -106,6 +106,7 @@ def test_sections_are_chosen_at_export_and_a_definition_overrides_them(cli):
         (["--arena-section", ".a", "--payload-section", ".a"], "cannot share .a"),
         (["--region-section", "fast=.a"], "has no region 'fast' to put in a section: it was compiled without --region"),
         (["--region-section", ".a"], "takes a region and a section"),
+        (["--region-section", "fast=.a", "--region-section", "fast=.b"], "puts fast in both .a and .b"),
     ],
 )
 def test_a_bad_section_is_refused(cli, options, message):

@@ -107,6 +107,11 @@ def test_the_folder_lists_the_models_that_have_the_interface(tmp_path, cli):
     ]
 
 
+def test_a_model_cannot_take_the_name_of_the_arduino_header(cli):
+    done = cli("export", DIGITS, "--tflm-api", "--name", "TensorFlowLite", "-o", "out")
+    assert (done.status, "has a TensorFlowLite.h of its own" in done.err) == (2, True)
+
+
 def test_every_type_of_a_payload_has_its_own_in_tflm():
     table = re.search(r"types\[\] = \{(.*?)\}", c_files.source_file("kl_tflm_tensor.h").read_text(), re.DOTALL)[1]
     names = [name.lower() for name in re.findall(r"kTfLite(\w+)", table)]

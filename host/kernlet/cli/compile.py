@@ -96,8 +96,10 @@ def export_command(
         self_test=record_self_test(image) if self_test else None,
         arena_section=arena_section,
         payload_section=payload_section,
-        region_sections=dict(map(_region_section, region_sections or ())),
+        region_sections=_sections_by_region(region_sections or []),
     )
+    if output.suffix.lower() == ".zip" and output.is_dir():
+        print_problem("warning", f"{output} is a folder: only --format arduino writes a zip")
     print_line(f"wrote {output} {summary(image)}")
 
 
@@ -115,11 +117,15 @@ def _compile_for(firmware: Manifest, model: Path, chosen: dict[str, Any]) -> Ima
     return image
 
 
-def _region_section(text: str) -> tuple[str, str]:
-    region, equals, section = text.partition("=")
-    if not equals:
-        raise UsageError(f"--region-section takes a region and a section, such as fast=.dtcm, not {text!r}")
-    return region.strip(), section.strip()
+def _sections_by_region(texts: list[str]) -> dict[str, str]:
+    sections: dict[str, str] = {}
+    for text in texts:
+        region, equals, section = map(str.strip, text.partition("="))
+        if not equals:
+            raise UsageError(f"--region-section takes a region and a section, such as fast=.dtcm, not {text!r}")
+        if sections.setdefault(region, section) != section:
+            raise UsageError(f"--region-section puts {region} in both {sections[region]} and {section}")
+    return sections
 
 
 def _address(text: str) -> int:

@@ -68,7 +68,7 @@ void RunInTheLeastArena(size_t bytes) {
     tflite::MicroErrorReporter reporter;
     tflite::MicroInterpreter short_of_room(tflite::GetModel(g_digits), resolver, memory, bytes - 1, &reporter);
     EXPECT(short_of_room.AllocateTensors() == kTfLiteError);
-    tflite::MicroInterpreter interpreter(tflite::GetModel(g_digits_stub), resolver, memory, bytes);
+    tflite::MicroInterpreter interpreter(tflite::GetModel(g_digits_stub), resolver, memory, bytes, nullptr, nullptr, false);
     EXPECT(interpreter.AllocateTensors() == kTfLiteOk);
     Step(interpreter);
 }

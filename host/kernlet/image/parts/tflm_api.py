@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable
 from itertools import accumulate
 
+from kernlet.errors import UsageError
 from kernlet.image.c_text import initializer, render
 from kernlet.image.export_options import ExportOptions
 from kernlet.image.image import Image
@@ -15,6 +16,7 @@ from kernlet.options import STATE_REGION
 
 MODEL_LIST = "kl_tflm_models.h"
 
+_ARDUINO_HEADER = "TensorFlowLite.h"
 _HEAD_BYTES = 64  # KL_TFLM_HEAD_BYTES
 _DESCRIPTION = re.compile(
     rb"^const kl_tflm_model (\w+)_tflm_model = .*?\.input_count = (\d+),\s*\.output_count = (\d+),",
@@ -42,6 +44,8 @@ def part(image: Image, options: ExportOptions) -> Part:
     if not options.tflm_api:
         return Part()
     name, file = options.name, image.source.data
+    if f"{name}.h".lower() == _ARDUINO_HEADER.lower():
+        raise UsageError(f"TFLM's interface has a {_ARDUINO_HEADER} of its own: use another name")
     stub = b"kernlet\0" + zlib.crc32(file).to_bytes(4, "little") + len(file).to_bytes(4, "little")
     persistent_bytes = _persistent_bytes(image)
     values = {
@@ -63,7 +67,7 @@ def part(image: Image, options: ExportOptions) -> Part:
         sources=[c_files.source_file("kl_tflm.h")],
         files={
             MODEL_LIST: model_list([definitions.encode()]),
-            "TensorFlowLite.h": render("tflm/TensorFlowLite.h", {}).encode(),
+            _ARDUINO_HEADER: render(f"tflm/{_ARDUINO_HEADER}", {}).encode(),
             **_forwarding_headers(),
         },
     )
