@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 import kernlet
 from kernlet.data.sounds import SoundOptions, read_sound
+from support.cores import EVERY_BUILD
 from support.needs import need_module
 
 FOLDER = Path(os.environ["KERNLET_CLIPS"]) if os.environ.get("KERNLET_CLIPS") else None
@@ -38,7 +40,11 @@ def test_a_clip_gives_its_features_and_scores(entry, cli):
 @pytest.mark.parametrize("entry", {entry["frontend"]: entry for entry in ENTRIES}.values(), ids=lambda e: e["frontend"])
 def test_a_board_agrees_at_every_layer(entry, cli):
     need_module("unicorn")
-    options = ("--frontend", entry["frontend"], "--inputs", FOLDER / entry["clip"], "--board", "mps2_an386")
+    pcm, rate = soundfile.read(FOLDER / entry["clip"], dtype="int16")
+    if entry["frontend"] == "microwakeword" and not EVERY_BUILD:  # its model runs a dozen times in the loudest part
+        pcm = pcm[np.abs(pcm).argmax() :][:6400]
+    soundfile.write("clip.wav", pcm, rate)
+    options = ("--frontend", entry["frontend"], "--inputs", "clip.wav", "--board", "mps2_an386")
     assert cli("verify", FOLDER / entry["model"], *options).status == 0
 
 

@@ -88,6 +88,8 @@ def test_options_that_are_no_flexbuffer_can_be_taken_raw(tmp_path):
     lines = [f"def {method}(self, x): return x * self.options.raw[1]" for method in ("body", "evaluate")]
     plugin = write_plugin(tmp_path, "class Options:\n    raw: bytes", *lines)
     np.testing.assert_array_equal(run(file, plugin, X)[0], 9 * X)
+    with pytest.raises(kernlet.UnsupportedModelError, match="not a FlexBuffer map: to get their bytes, declare only"):
+        kernlet.compile(file, plugins=[write_plugin(tmp_path, BODY)])
 
 
 def test_a_plugin_replaces_a_custom_operator_that_kernlet_has(tmp_path):
@@ -182,3 +184,11 @@ def test_quantising_leaves_it_in_floats(cli, tmp_path, rng):
     (info,), (stored,) = integers.outputs, integers.run(samples[0])
     real = (stored.astype(int) - info.zero_point) * info.scale
     np.testing.assert_allclose(real, floats.run(samples[0])[0], atol=3 * info.scale)
+
+
+def test_the_layers_after_it_can_be_trained(cli, rng):
+    np.save("x.npy", rng.integers(-128, 128, (10, 1, 8), np.int8))
+    np.save("labels.npy", np.arange(10) % 3)
+    data = ("--inputs", "x.npy", "--labels", "labels.npy", "--epochs", 1)
+    finished = cli("train", SOFTPLUS_MODEL, "--plugin", SOFTPLUS, *data, "-o", "tuned.tflite", "--json")
+    assert (finished.status, list(json.loads(finished.out)["accuracy"])) == (0, ["before", "after", "saved"])

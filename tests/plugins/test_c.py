@@ -95,6 +95,13 @@ def test_plugins_may_share_a_file_and_a_name_stays_text_in_a_report(cli, tmp_pat
     assert name not in Path("p.html").read_text(encoding="utf-8")
 
 
+def test_an_export_checks_its_flags_for_floats_only_if_the_c_has_some(tmp_path):
+    with_floats = kernlet.compile(custom_model(dtype="int32"), plugins=[write_plugin(tmp_path, IN_C)])
+    for image, is_checked in ((median_image(), False), (with_floats, True)):
+        kernlet.export(image, tmp_path / "out", "m")
+        assert ("kl_float_check.h" in (tmp_path / "out/m.c").read_text()) == is_checked
+
+
 APPLICATION = """
 #include "a.h"
 #include "b.h"

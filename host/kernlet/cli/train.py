@@ -16,6 +16,7 @@ from kernlet.data.examples import Example, accuracy_on, error_on, read_examples,
 from kernlet.errors import ExecutionError, InputError, UsageError
 from kernlet.files import read_file, spare_inputs, write_file
 from kernlet.image.image import Image
+from kernlet.opening import as_image
 from kernlet.runners.base import Runner
 from kernlet.runners.simulator import Simulator
 from kernlet.runners.trainer import Trainer, file_kind
@@ -90,7 +91,8 @@ def train_command(
         if save_parameters:
             write_file(save_parameters, trainer.save_parameters())
         if held:
-            scores |= {"after": measure(trainer.machine, held), "saved": measure(Simulator(output), held)}
+            saved = Simulator(as_image(output, plugins=image.source.plugins))
+            scores |= {"after": measure(trainer.machine, held), "saved": measure(saved, held)}
     if as_json:
         print_json(facts | {metric: scores})
         return

@@ -8,7 +8,7 @@ import numpy as np
 from kernlet.frontends.plugins.layer import BoundLayer
 from kernlet.frontends.plugins.loading import Definition
 from kernlet.frontends.tflite.advice import NEEDS_PLUGIN
-from kernlet.frontends.tflite.custom_options import MOST_BYTES_IN_ALL, parse_custom_options
+from kernlet.frontends.tflite.custom_options import MOST_BYTES_IN_ALL, NOT_A_MAP, parse_custom_options
 from kernlet.frontends.tflite.repairs.partial_quantization import in_floats
 from kernlet.ir.graph import Graph, Node, Tensor
 from kernlet.ops.base import Refusal, custom, require
@@ -70,7 +70,11 @@ def _with_real_values(node: Node) -> list[Node]:
 def _options(stored: bytes, definition: Definition) -> dict[str, Any]:
     if list(definition.options) == [_RAW] and definition.options[_RAW].default == b"":
         return {_RAW: stored}
-    options = parse_custom_options(stored, definition.options, owner=definition.file.name)
+    try:
+        options = parse_custom_options(stored, definition.options, owner=definition.file.name)
+    except Refusal as refusal:
+        advice = f": to get their bytes, declare only `{_RAW}: bytes` in Options" if str(refusal) == NOT_A_MAP else ""
+        raise Refusal(f"{refusal}{advice}") from None
     for name in definition.options:
         is_known = name in options or hasattr(definition.kind.Options, name)
         require(is_known, f"it does not set the option {name}, which has no default in {definition.file.name}")

@@ -12,6 +12,8 @@ from kernlet.ir.graph import Node
 from kernlet.ops.base import OPERATORS, Refusal, require
 from kernlet.ops.options import Ignored, Option
 
+NOT_A_MAP = "its options are damaged, or are not a FlexBuffer map"
+
 _DAMAGED = (struct.error, IndexError, KeyError, ValueError, TypeError, OverflowError, AssertionError)
 _MOST_BYTES, MOST_BYTES_IN_ALL = 1 << 16, 1 << 20  # for a node, and for a model
 
@@ -61,7 +63,7 @@ def _entries(stored: bytes) -> dict[str, Any]:
     try:
         return _Decoder(stored).entries()
     except _DAMAGED:
-        raise Refusal("its options are damaged, or are not a FlexBuffer map") from None
+        raise Refusal(NOT_A_MAP) from None
 
 
 class _Decoder:

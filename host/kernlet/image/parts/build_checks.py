@@ -10,6 +10,7 @@ from kernlet.targets.cores import TARGETS
 
 # A kernel's name says if it has floats inside. One for any type, such as `cast`, has them only if a tensor does.
 _FLOAT_KERNEL = re.compile(r"(^|_)(f16|f32|real|hybrid|quantize|dequantize)(_|$)")
+_FLOAT_C = re.compile(r"\b(float|double|kl_math)\b")  # a plugin may have floats between integer tensors
 # These integer kernels round an estimate in the FPU. No flag changes that, but a mode may.
 _ESTIMATE_IN_FLOATS = frozenset({"square_root_u64"})
 
@@ -29,6 +30,7 @@ def part(image: Image, options: ExportOptions) -> Part:
 def computes_with_floats(image: Image) -> bool:
     return (
         any(map(_FLOAT_KERNEL.search, image.kernels))
+        or any(_FLOAT_C.search(each.c_source or "") for each in image.source.plugins if each.kernel in image.kernels)
         or any(info.dtype.kind in "fc" for info in image.inputs)
         or any(layer.output.startswith(("float", "complex")) for layer in image.step_map.layers)
     )
