@@ -75,6 +75,9 @@ def test_weak_boxes_can_be_left_out_and_classes_named(draw):
     numbered, named = (np.asarray(Image.open(f"{folder}/a.png")) for folder in ("out", "named"))
     assert (numbered[:30] != named[:30]).any()
     assert (numbered[30:] == named[30:]).all()
+    Path("map.txt").write_text("???\nred\ngreen\nblue\n")
+    assert draw("--draw-min-score", 0.5, "--classes", "map.txt", to="mapped").status == 0
+    assert (np.asarray(Image.open("mapped/a.png")) == named).all()
 
 
 def test_a_single_class_is_named_without_a_comma(draw):
@@ -113,6 +116,8 @@ def test_mistakes_are_named_and_nothing_is_written(draw, cli):
         (draw(inputs="photos/a.png", to="photos"), "a.png is also an input"),
         (draw(to="x.npy"), "--draw takes a folder, and x.npy is a file"),
         (draw("--keep-output", "1:0"), "needs the detections' classes and scores and count among the outputs"),
+        (draw("--classes", "none,red,green,blue"), "--classes has 4 names, and the detector 3 classes beside the"),
+        (draw("--classes", "red,blue"), "--classes has 2 names"),
         (draw("--labels", "x.npy"), "--draw does not go with --labels"),
         (cli("run", DIGITS, "--inputs", "photos", "--draw", "out"), "but digits.tflite has none"),
         (cli("run", "m.tflite", "--inputs", "x.npy", "--draw-min-score", 1), "--draw-min-score needs --draw"),

@@ -21,6 +21,8 @@ from kernlet.image.image import Image
 from kernlet.runners.outputs import real_values
 from kernlet.runners.reference import Reference
 
+_BACKGROUND = ("???", "background")  # as label maps call it
+
 Folder = Annotated[
     Path | None, typer.Option("--draw", metavar="DIR", help="Write the images there, with a detector's boxes on them.")
 ]
@@ -40,6 +42,19 @@ def check_options(folder: Path | None, least_score: float | None, has_labels: bo
         raise UsageError(f"--draw takes a folder, and {folder} is a file")
 
 
+def _read_classes(option: str | None, count: int) -> Classes:
+    """A list of another length would put the wrong name on every box."""
+    if option and count == 1 and not Path(option).suffix and not os.path.lexists(option):
+        return Classes([option])  # without a comma, it is otherwise a file
+    classes = label_options(option, None).classes
+    names = classes.names
+    if len(names) == count + 1 and names[0].strip("_").lower() in _BACKGROUND:
+        return Classes(names[1:], classes.file)
+    if names and len(names) != count:
+        raise UsageError(f"--classes has {len(names)} names, and the detector {count} classes beside the background")
+    return classes
+
+
 class Drawing:
     """It is made, and given its images, before the run, so that a mistake does not waste a long one."""
 
@@ -47,16 +62,7 @@ class Drawing:
         self._folder, self._least_score = folder, -math.inf if least_score is None else least_score
         self._outputs = DetectorOutputs.of(Reference(image).graph)
         self._sources: dict[Path, Path] = {}
-        # Without a comma, --classes is otherwise a file.
-        if (
-            classes
-            and self._outputs.detector.classes == 1
-            and not Path(classes).suffix
-            and not os.path.lexists(classes)
-        ):
-            self.classes = Classes([classes])
-        else:
-            self.classes = label_options(classes, None).classes
+        self.classes = _read_classes(classes, self._outputs.detector.classes)
 
     def take_images(self, given: Path, names: Sequence[str], files: Sequence[Path]) -> None:
         """`given` is the first --inputs. Its files come first, and each image is one sample."""
