@@ -65,7 +65,7 @@ def exported(model, cpu, folder):
 def status_of(model, cpu, folder, flags="", **tools):
     need_program("clang", "clang")
     printed = bare_export.build(exported(model, cpu, folder), folder, cpu, flags, **tools)
-    assert "kernlet:" not in printed or "unaligned" in flags
+    assert ("kernlet:" in printed) == any(flag in flags for flag in ("-mno-unaligned-access", "-DKL_PORTABLE"))
     return bare_export.run(folder, cpu)
 
 
@@ -181,6 +181,7 @@ def test_a_build_for_another_core_gets_a_note_that_is_no_error(compiler, tmp_pat
     for flags, advised in (
         ("cortex-m0 -mno-unaligned-access", "--cpu cortex-m0plus"),
         ("cortex-m4 -mno-unaligned-access", "add -munaligned-access"),
+        ("cortex-m4 -DKL_PORTABLE", "--cpu generic"),
     ):
         is_built, printed = compile_model(export, compiler + flags)
         assert is_built

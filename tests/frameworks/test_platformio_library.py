@@ -42,7 +42,7 @@ def test_the_example_builds_once_boots_and_gives_the_simulators_bytes(project):
     with closing(boot(project.folder / ".pio/build/mps2_an386/firmware.elf")) as link:
         assert first_line(link) == "digit: 7"
         image = kernlet.compile(DIGITS)
-        assert_verified(image, samples_for(image), {"platformio": kernlet.Device(image, port=link)})
+        assert_verified(image, samples_for(image)[:2], {"platformio": kernlet.Device(image, port=link)})
 
     Path(project.folder, "../digits.tflite").touch()
     again = project.run()

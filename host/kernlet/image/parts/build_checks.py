@@ -6,7 +6,7 @@ from kernlet.image.export_options import ExportOptions
 from kernlet.image.image import Image
 from kernlet.image.parts import Part
 from kernlet.native import c_files
-from kernlet.targets.cores import TARGETS
+from kernlet.targets.cores import GENERIC_CPU, TARGETS
 
 # A kernel's name says if it has floats inside. One for any type, such as `cast`, has them only if a tensor does.
 _FLOAT_KERNEL = re.compile(r"(^|_)(f16|f32|real|hybrid|quantize|dequantize)(_|$)")
@@ -39,13 +39,15 @@ def computes_with_floats(image: Image) -> bool:
 def _core_note(image: Image, name: str) -> str:
     """Cores that share a price list get the same kernels."""
     exported = TARGETS[image.options.cpu]
-    lines = [f"#if defined({name}_ANY_CORE) || defined(KL_PORTABLE)"]
+    lines = [f"#if defined({name}_ANY_CORE)", "#elif defined(KL_PORTABLE)"]
 
     def note(advice: str) -> str:
         """This is the one kind of message that -Werror lets pass."""
         problem = f"{name} was exported for {exported.name}, and is slower than it could be in this build"
         return f'#pragma message("kernlet: {problem}: {advice}, or define {name}_ANY_CORE")'
 
+    if exported.prices != TARGETS[GENERIC_CPU].prices:
+        lines.append(note(f"export it with --cpu {GENERIC_CPU} for KL_PORTABLE"))
     if "dsp" in exported.isas:
         lines.append("#elif KL_HAS_ARMV6M && defined(__ARM_FEATURE_DSP)")
         lines.append(note("add -munaligned-access if its memory allows that, or export it with --cpu cortex-m3"))
