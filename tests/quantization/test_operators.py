@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import kernlet
+from kernlet.frontends.tflite.schema import table
 from support.checks import assert_same, assert_verified
-from support.models import ModelBuilder
+from support.models import ModelBuilder, to_tflite
 from support.oracle import run_oracle
 from support.quantizing import STRIDE_1, conv, dense, fidelity_of, normal_samples, operators_in, trial_of, types_in
 from support.recurrent import lstm_model, lstm_variant, svdf_model
@@ -52,6 +53,36 @@ def instance_norm(model):
     model.add("INSTANCE_NORM", [model.input((1, 5, 5, 3)), model.random(3), model.random(3)], epsilon=1e-5)
 
 
+def stem(model):
+    """A ResNet's pool, whose padding is not that of SAME, and a BatchNorm that no layer before can take."""
+    padded = model.add("PADV2", [conv(model, model.input((1, 6, 6, 2)), 4), [[0, 0], [1, 1], [1, 1], [0, 0]], -np.inf])
+    pooled = model.add("MAX_POOL_2D", [padded], **POOL | {"filter_height": 3, "filter_width": 3, "padding": "VALID"})
+    conv(model, model.add("RELU", [batch_norm(model, pooled)]), 2)
+
+
+def batch_norm(model, x):
+    gains = np.linspace(0.5, 2, x.shape[-1], dtype="float32")
+    return model.add("ADD", [model.add("MUL", [x, gains]), model.random(x.shape[-1])])
+
+
+def clamps(model):
+    x = dense(model, model.input((4, 8)), 8)
+    clamped = [model.add(op, [x]) for op in ("RELU6", "RELU_N1_TO_1", "RELU_0_TO_1")]
+    model.add("CONCATENATION", clamped, axis=0)
+
+
+def embedding(model):
+    """The slice of attention's heads, and PyTorch's normalize."""
+    x = model.add("STRIDED_SLICE", [model.input((1, 2, 3, 2, 8)), [0, 0, 1, 0, 0], [1, 2, 2, 2, 8], [1] * 5])
+    x = model.add("RESHAPE", [x, [4, 8]])
+    length = model.add("SQRT", [model.add("SUM", [model.add("MUL", [x, x]), [1]], keep_dims=True)])
+    model.add("DIV", [x, model.add("MAXIMUM", [length, 1e-12])])
+
+
+def log_probabilities(model, gain=8.0):
+    model.add("LOG_SOFTMAX", [model.add("MUL", [model.input((4, 6)), gain])])
+
+
 def gru(model):
     weights = [model.random(shape, limit=0.5) for shape in ((18, 3), 18, (18, 6), 18)]
     model.add("GRU", [model.input((1, 4, 3)), *weights, np.zeros((1, 6), "float32")], return_sequences=True)
@@ -87,13 +118,16 @@ def built(function):
 MODELS = {
     **{
         function.__name__: lambda function=function: built(function)
-        for function in (residual, decoder, attention, arithmetic, instance_norm, gru, loop, branch, delay_line)
+        for function in (
+            *(residual, decoder, attention, arithmetic, instance_norm, stem, clamps, embedding, log_probabilities),
+            *(gru, loop, branch, delay_line),
+        )
     },
     "lstm": lambda: lstm_model("float32", (1, 4, 3), 6),
     "hybrid_lstm": lambda: lstm_model("hybrid", (4, 2, 3), 6, time_major=True),
     "svdf": lambda: svdf_model("float32", 1, 6, 4, 2, 5),
 }
-NOT_IN_TFLM = {("gru", "int16")}  # its GATHER has no int16
+NOT_IN_TFLM = {("gru", "int16"), ("log_probabilities", "int16")}  # its GATHER and REDUCE_MAX have no int16
 
 
 def samples_of(graph):
@@ -129,6 +163,57 @@ def test_batch_norm_is_folded_and_the_activation_fused_through_a_pool():
     assert np.abs(first.input(1).data).max(axis=(1, 2, 3)).min() >= 126
     assert first.output.quantization == pool.output.quantization
     assert first.output.zero_point == -128
+
+
+def quantized_operators(function):
+    floats = built(function)
+    graph = kernlet.quantize(floats, samples := normal_samples(floats))
+    assert fidelity_of(floats, graph, samples).snr_db > 33
+    return [op for op in operators_in(graph) if op != "RESHAPE"]
+
+
+def test_a_batch_norm_by_itself_is_one_layer():
+    assert quantized_operators(stem) == ["CONV_2D", "PADV2", "MAX_POOL_2D", "DEPTHWISE_CONV_2D", "CONV_2D"]
+
+
+@pytest.mark.parametrize("is_output", [False, True])
+def test_a_batch_norm_goes_into_the_dense_layers_after_it_if_nothing_else_needs_it(is_output):
+    def heads(model):
+        rows = model.add("TRANSPOSE", [batch_norm(model, model.input((2, 3, 8))), [1, 0, 2]])
+        dense(model, rows, 4), dense(model, rows, 4)
+        if is_output:
+            model.add("TANH", [rows])
+
+    assert quantized_operators(heads).count("DEPTHWISE_CONV_2D") == is_output
+
+
+def test_a_batch_norm_is_folded_through_the_crop_of_a_transposed_convolution():
+    def upsampling(model):
+        x, strides = model.input((1, 3, 3, 2)), {"stride_h": 2, "stride_w": 2, "padding": "VALID"}
+        y = model.add("TRANSPOSE_CONV", [[1, 7, 7, 4], model.random((4, 3, 3, 2)), x], like=x, **strides)
+        model.add("RELU", [batch_norm(model, model.add("SLICE", [y, [0, 1, 1, 0], [1, 6, 6, 4]]))])
+
+    assert quantized_operators(upsampling) == ["TRANSPOSE_CONV", "SLICE"]
+
+
+def test_a_log_softmax_whose_results_fit_stays_one_layer():
+    assert quantized_operators(lambda model: log_probabilities(model, 1.5)) == ["MUL", "LOG_SOFTMAX"]
+
+
+def test_the_operands_of_a_comparison_in_int16_have_one_scale():
+    floats = built(lambda model: model.add("LESS", [model.input((4, 6)), 0.25], dtype="bool"))
+    graph = kernlet.quantize(floats, samples := normal_samples(floats), precision="int16")
+    assert graph.nodes[-1].input(0).quantization == graph.nodes[-1].input(1).quantization
+    assert fidelity_of(floats, graph, samples).outputs[0].noise == 0
+
+
+def test_a_broadcast_has_the_version_that_litert_takes():
+    (code,) = (
+        table("Model")
+        .InitFromPackedBuf(to_tflite(built(lambda model: model.add("BROADCAST_TO", [model.input((1, 3)), [2, 3]]))))
+        .operatorCodes
+    )
+    assert code.version == 2
 
 
 def test_a_recurrent_layer_stays_a_loop():

@@ -19,6 +19,7 @@ QUANTIZERS = {
         "quant_format": quantization.QuantFormat.QOperator,
         "activation_type": quantization.QuantType.QUInt8,
         "per_channel": True,
+        "reduce_range": True,  # with full weights, onnxruntime's sums saturate on a processor without VNNI
     },
 }
 

@@ -12,6 +12,8 @@ from kernlet.ops.common.weighted import (
     filter_of,
     has_constant_weights,
 )
+from kernlet.ops.movement.slicing import cuts_of
+from kernlet.ops.movement.transpose import permutation_of
 from kernlet.passes.rewriting import Uses, layers_of
 
 _LAYER = Trait.WEIGHTED | Trait.FUSES_ACTIVATION
@@ -24,12 +26,12 @@ def fold_affine(graph: Graph) -> None:
             continue
         # Scaling a shared or a packed filter would cost flash.
         may_scale = filter_of(layer).dtype == np.float32 and len(uses.consumers.get(filter_of(layer), ())) == 1
-        path = [layer]  # and the reshapes after it
+        path = [layer]  # and the movements after it
         while activation(layer) == "NONE" and (user := uses.sole_consumer(path[-1].output)):
             tensor = path[-1].output
-            if has_trait(user, Trait.RESHAPE) and user.output.shape[-1:] == tensor.shape[-1:]:
+            if keeps_channels(user):
                 path.append(user)
-            elif (terms := _affine_terms(user, tensor)) and _absorb(layer, *terms, may_scale):
+            elif (terms := affine_terms(user, tensor)) and _absorb(layer, *terms, may_scale):
                 for node in path:
                     node.output.origin = None
                 path[-1].outputs = user.outputs
@@ -41,7 +43,19 @@ def fold_affine(graph: Graph) -> None:
     graph.nodes = [node for node in graph.nodes if node not in folded]
 
 
-def _affine_terms(node: Node, tensor: Tensor) -> tuple[Array, Array] | None:
+def keeps_channels(node: Node) -> bool:
+    """Whether it only moves or drops whole rows of the last axis, as the crop after a transposed convolution does."""
+    if node.op in ("SLICE", "STRIDED_SLICE"):
+        cuts = cuts_of(node)[0]
+        is_fit = bool(cuts) and cuts[-1].positions == range(cuts[-1].size)
+    elif node.op == "TRANSPOSE":
+        is_fit = list(permutation_of(node)[-1:]) == [node.input().rank - 1]
+    else:
+        is_fit = has_trait(node, Trait.RESHAPE)
+    return is_fit and node.output.shape[-1:] == node.input().shape[-1:]
+
+
+def affine_terms(node: Node, tensor: Tensor) -> tuple[Array, Array] | None:
     """The scale and the offset, if the node gives scale * tensor + offset with constants along the last axis."""
     if node.op not in ("ADD", "SUB", "MUL", "DIV") or node.output.shape != tensor.shape:
         return None

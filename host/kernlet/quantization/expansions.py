@@ -25,16 +25,19 @@ def expand_operators(graph: Graph) -> None:
     for node in graph.nodes:
         parts: list[Node] = []
         expand = _EXPANSIONS.get(node.op) if node.outputs and is_float(node.output) else None
-        if not expand or not expand(node, Composer(parts.append), producers):
-            nodes.append(node)
-            continue
-        for part in parts:
-            part.layers = node.layers
-            for tensor in part.outputs:
-                tensor.name = f"{node.output.name}/{tensor.name}"
-        parts[-1].outputs = node.outputs
-        nodes += parts
+        is_expanded = expand and expand(node, Composer(parts.append), producers)
+        nodes += standing_for(parts, node.output, node.layers) if is_expanded else [node]
     graph.nodes = nodes
+
+
+def standing_for(parts: list[Node], result: Tensor, layers: tuple[int, ...]) -> list[Node]:
+    """The last of the new nodes gives the result, and the others' tensors are named after it."""
+    for part in parts:
+        part.layers = layers
+        for tensor in part.outputs:
+            tensor.name = f"{result.name}/{tensor.name}"
+    parts[-1].outputs = [result]
+    return parts
 
 
 def _fused(node: Node) -> dict[str, Any]:
@@ -71,9 +74,13 @@ def _division(node: Node, compose: Composer, producers: Producers) -> Tensor | N
     if divisor.data is not None:
         is_sound = (np.abs(divisor.data) >= np.finfo(np.float32).tiny).all()
         return compose("MUL", dividend, np.asarray(1 / divisor.data), **_fused(node)) if is_sound else None
-    if (root := producers.get(divisor)) and root.op == "SQRT":
-        return compose("MUL", dividend, compose("RSQRT", root.input()), **_fused(node))
-    return None
+    root, floor = producers.get(divisor), None
+    if root and root.op == "MAXIMUM" and (floor := _scalar(root.input(1))) and floor > 0:  # as in PyTorch's normalize
+        root = producers.get(root.input())
+    if not root or root.op != "SQRT":
+        return None
+    squares = compose("MAXIMUM", root.input(), np.float32(floor**2)) if floor else root.input()
+    return compose("MUL", dividend, compose("RSQRT", squares), **_fused(node))
 
 
 def _power(node: Node, compose: Composer, producers: Producers) -> Tensor | None:
@@ -118,6 +125,11 @@ def _global_average(node: Node, compose: Composer, producers: Producers) -> Tens
     return compose("MEAN", node.input(), [1, 2], keep_dims=True) if is_global and activation(node) == "NONE" else None
 
 
+def _unit_clamp(node: Node, compose: Composer, producers: Producers) -> Tensor:
+    """TFLM lacks it. This way a hard sigmoid fuses with the layer before, and the last product only rescales."""
+    return compose("MUL", compose("RELU6", compose("MUL", node.input(), np.float32(6))), np.float32(1 / 6))
+
+
 def _sum_of_many(node: Node, compose: Composer, producers: Producers) -> Tensor | None:
     return reduce(lambda total, term: compose("ADD", total, term), node.inputs) if len(node.inputs) > 1 else None
 
@@ -132,6 +144,7 @@ _EXPANSIONS: dict[str, Expansion] = {
     "AVERAGE_POOL_2D": _global_average,
     "ADD": center_before_scaling,
     "ADD_N": _sum_of_many,
+    "RELU_0_TO_1": _unit_clamp,
     # TFLM has these two in float only.
     "NEG": lambda node, compose, _: compose("MUL", node.input(), np.float32(-1)),
     "SQUARE": lambda node, compose, _: compose("MUL", node.input(), node.input()),

@@ -27,6 +27,17 @@ def passed_values(node: Node) -> Iterator[Sequence[Tensor]]:
         yield from zip(node.outputs, then.outputs, otherwise.outputs, strict=True)
 
 
+def accumulators(loop: Node) -> Iterator[Tensor]:
+    """A WHILE's variables that become `gate * variable + more`, as an LSTM's cell does."""
+    body = subgraph_of(loop, "body")
+    producers = body.producers()
+    for variable, result in zip(body.inputs, body.outputs, strict=True):
+        terms = total.inputs if (total := producers.get(result)) and total.op == "ADD" else []
+        products = (node for term in terms if (node := producers.get(term)) and node.op == "MUL")
+        if is_activation(variable) and any(variable in product.inputs for product in products):
+            yield variable
+
+
 def is_activation(tensor: Tensor) -> bool:
     return is_float(tensor) and tensor.data is None
 

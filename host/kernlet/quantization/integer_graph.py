@@ -12,9 +12,11 @@ from kernlet.ir.graph import RESOURCE, Array, Graph, Node, Quantization, Tensor
 from kernlet.ops.base import OPERATORS, Refusal
 from kernlet.ops.common.fixed_point import activation, quantize
 from kernlet.ops.common.weighted import bias_of, bias_position, input_of, input_position
+from kernlet.ops.composing import Composer
 from kernlet.ops.inference import infer_node
 from kernlet.ops.state_rules import variable_value
 from kernlet.passes.remove_dead_nodes import remove_dead_nodes
+from kernlet.quantization.expansions import standing_for
 from kernlet.quantization.groups import Group, is_activation, passed_values
 from kernlet.quantization.norms import L2_SCALE, Norm
 from kernlet.quantization.plan import Plan, is_float_layer
@@ -111,11 +113,16 @@ class _Builder:
             )
         if node in self._plan.norms and dtype == INT8:
             return self._through_l2(self._plan.norms[node])
+        if node.op == "LOG_SOFTMAX" and Form(dtype, prescribed_output(node.op, dtype)) != self._form_of(node.outputs):
+            return self._through_shift(node, dtype)
         if node.op == "PRELU" and node.input(1).data is not None:  # TFLM takes the slopes in int8 only
             slopes = self._any_version(node.input(1), INT8)
             return replace(node, operands=[self._any_version(node.input(), dtype), slopes], outputs=outputs)
         if node.op == "SQUARED_DIFFERENCE" and dtype == INT16:
             return self._through_difference(node, outputs[0])
+        if rescales(node) and dtype == INT16 and node.output.dtype == np.bool_:  # LiteRT compares the stored values
+            coarsest = self._form_of([max(float_tensors(node), key=self._wide_scale)], INT16)
+            return replace(node, operands=[self._version(tensor, coarsest) for tensor in node.inputs], outputs=outputs)
         if rescales(node):
             operands = [
                 operand and self._any_version(self._effective(node, operand), dtype) for operand in node.operands
@@ -138,6 +145,20 @@ class _Builder:
         self._nodes.append(Node("L2_NORMALIZATION", [values], [unit]))
         gain = self._any_version(Tensor.constant("gain", np.array(norm.gain, FLOAT32)), INT8)
         return Node("MUL", [unit, gain], [_stored_as(output, Form(INT8, norm.quantization))])
+
+    def _through_shift(self, node: Node, dtype: np.dtype[Any]) -> Node:
+        """LOG_SOFTMAX gives int8, and nothing below -16. But it only shifts each row, so its maximum tells the rest."""
+        parts: list[Node] = []
+        compose, axes = Composer(parts.append), [node.output.rank - 1]
+        values, narrow = (self._any_version(node.input(), each) for each in (dtype, INT8))
+        output = _stored_as(node.output, self._form_of(node.outputs, dtype))
+        clipped = compose("LOG_SOFTMAX", narrow, like=_stored_as(output, Form(INT8, prescribed_output(node.op, INT8))))
+        top = compose("REDUCE_MAX", clipped, axes, keep_dims=True)
+        below = compose("SUB", values, compose("REDUCE_MAX", values, axes, keep_dims=True), like=output)
+        compose("ADD", below, top if dtype == INT8 else compose("QUANTIZE", top, like=output))
+        *earlier, last = standing_for(parts, output, node.layers)
+        self._nodes += earlier
+        return last
 
     def _through_difference(self, node: Node, output: Tensor) -> Node:
         """LiteRT has no SQUARED_DIFFERENCE for int16."""

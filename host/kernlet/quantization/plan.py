@@ -8,7 +8,7 @@ import numpy as np
 from kernlet.ir.graph import Array, Graph, Node, Tensor
 from kernlet.ops.common.weighted import input_of
 from kernlet.quantization.calibration import Calibration
-from kernlet.quantization.groups import Group, find_groups, is_activation
+from kernlet.quantization.groups import Group, accumulators, find_groups, is_activation
 from kernlet.quantization.matrices import is_matrix_layer
 from kernlet.quantization.norms import Norm, find_norms
 from kernlet.quantization.probing import all_nodes
@@ -32,8 +32,12 @@ class Plan:
         return [group for group in self.forms if group not in statistics]
 
     def widened(self, wide: Collection[Group]) -> set[Group]:
-        """With the groups that follow: norms' statistics, and any that only 16-bit layers would write and read."""
-        found = set(wide)
+        """With the groups that follow: norms' statistics, and any that only 16-bit layers would write and read.
+
+        A cell state always has 16 bits, as in TFLite's own LSTM. It grows far past the small values that matter in it.
+        """
+        loops = (node for node in all_nodes(self.graph) if node.op == "WHILE")
+        found = {*wide, *(self.groups[cell] for loop in loops for cell in accumulators(loop))}
         for norm in self.norms.values():
             if self.groups[norm.values] in wide or self.groups[norm.product.output] in wide:
                 found.update(self.groups[tensor] for tensor in norm.statistics)

@@ -29,6 +29,7 @@ from kernlet.passes.rewriting import Uses
 from kernlet.quantization.expansions import expand_operators
 from kernlet.quantization.gru import expand_grus
 from kernlet.quantization.roles import FLOAT32, LSTM, is_float
+from kernlet.quantization.scalings import join_scalings
 from kernlet.quantization.standard_form import standardize
 
 
@@ -106,7 +107,8 @@ def _hoist_clamps(graph: Graph) -> None:
 
 
 def _commutes_with_clamp(node: Node) -> bool:
-    return has_trait(node, Trait.RESHAPE) or (node.op in ("TRANSPOSE", "MAX_POOL_2D") and activation(node) == "NONE")
+    picks = node.op in ("TRANSPOSE", "SLICE", "STRIDED_SLICE", "MAX_POOL_2D") and activation(node) == "NONE"
+    return picks or has_trait(node, Trait.RESHAPE)
 
 
 def _name_apart(graph: Graph) -> None:
@@ -137,5 +139,6 @@ _REWRITES: tuple[Callable[[Graph], None], ...] = (
     reshape_idle_transposes,
     _hoist_clamps,
     fuse_activations,
+    join_scalings,
     standardize,
 )

@@ -17,6 +17,7 @@ _STRETCHES = np.geomspace(1 / 16, 2, 176)  # of the extremes; each is 2% above t
 _TAIL_VALUES = (3, 16)  # the fewest and the most
 _HEADROOM = 2  # 16 bits have precision to spare, so one goes to values that the samples did not show
 _LEAST_SPAN = 1e-12
+_LEAST_LOG_SOFTMAX = -16.0  # that the int8 operator can give
 
 
 class Form(NamedTuple):
@@ -51,6 +52,8 @@ def choose_forms(
         """That in which a node's results arrive anyway. Any other would round them a second time."""
         if node in norms and dtype == INT8:
             return norms[node].quantization
+        if node.op == "LOG_SOFTMAX" and histograms[node.output].extremes()[0] < _LEAST_LOG_SOFTMAX:
+            return None
         factor, source = _scalar_product(node) or (0, None)
         if source and groups[source] in forms and (before := forms[groups[source]][dtype].quantization):
             return Quantization.of(before.scales * factor, before.zero_points)

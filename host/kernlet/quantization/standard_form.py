@@ -5,8 +5,10 @@ import numpy as np
 from kernlet.frontends.tflite import schema
 from kernlet.ir.graph import Graph, Node, Tensor
 from kernlet.ops.base import Trait, has_trait, integers
+from kernlet.ops.common.fixed_point import ACTIVATION
 from kernlet.ops.common.weighted import channels_of
 from kernlet.ops.common.window import PADDING, window_axis, window_if_any
+from kernlet.ops.movement.slicing import cuts_of
 from kernlet.ops.movement.transpose import permutation_of
 from kernlet.ops.reduce.reduction import ARG_REDUCTIONS, axes_of
 from kernlet.passes.rewriting import reshaping
@@ -14,6 +16,8 @@ from kernlet.passes.rewriting import reshaping
 _TYPE_CODES = {name.lower(): code for code, name in schema.TYPE_NAMES[schema.TFLITE].items()}
 # TFLM reads their sizes, bounds and indices as int32, whatever the file says.
 _INDEXED = ("GATHER", "GATHER_ND", "FILL", "CUMSUM")
+# By themselves, TFLM lacks the second, and its RELU6 ignores the output's scale.
+_ONLY_FUSED = ("RELU6", "RELU_N1_TO_1")
 
 
 def standardize(graph: Graph) -> None:
@@ -24,12 +28,17 @@ def _standard_nodes(node: Node) -> list[Node]:
     node.options = node.options | _redundant_options(node)
     if node.op == "TRANSPOSE":
         node.operands[1] = integers("permutation", permutation_of(node))
+    elif node.op in _ONLY_FUSED:
+        one = Tensor.constant("one", np.ones((), node.output.dtype))
+        return [Node("MUL", [node.input(), one], node.outputs, {ACTIVATION.name: node.op}, node.layers)]
     elif has_trait(node, Trait.RESHAPE):
         return [reshaping(node.input(), node.output, node.layers)]
     elif has_trait(node, Trait.REDUCTION):
         return _with_plain_axes(node)
-    elif has_trait(node, Trait.CONVOLUTION) and not isinstance(PADDING.of(node), str):
-        return _with_named_padding(node)
+    elif has_trait(node, Trait.CONVOLUTION) or node.op == "MAX_POOL_2D":
+        return [node] if isinstance(PADDING.of(node), str) else _with_named_padding(node)
+    elif node.op == "STRIDED_SLICE" and node.input().rank == 5 and (plain := _as_slice(node)):
+        return [plain]
     elif (has_trait(node, Trait.MOVES_DATA) or node.op in _INDEXED) and node.output.dtype != np.int64:
         node.operands = [operand and _narrowed(operand) for operand in node.operands]
     return [node]
@@ -81,4 +90,17 @@ def _with_named_padding(node: Node) -> list[Node]:
     shape = tuple(size + sum(margin) for size, margin in zip(source.shape, margins, strict=True))
     padded = source.derive(name=f"{source.name}/padded", shape=shape, data=None)
     node.operands[0], node.options[PADDING.name] = padded, "VALID"
-    return [Node("PAD", [source, integers("padding", margins)], [padded], {}, node.layers), node]
+    filler = [Tensor.constant("lowest", np.array(-np.inf, source.dtype))] if node.op == "MAX_POOL_2D" else []
+    operands: list[Tensor | None] = [source, integers("padding", margins), *filler]
+    return [Node("PADV2" if filler else "PAD", operands, [padded], {}, node.layers), node]
+
+
+def _as_slice(node: Node) -> Node | None:
+    """TFLM's STRIDED_SLICE ends at rank 4. Attention cuts its queries, keys and values from rank 5."""
+    cuts, shape = cuts_of(node)
+    if shape != tuple(len(cut.positions) for cut in cuts) or not node.output.size:
+        return None
+    if any(cut.entry is not None or cut.strided_bounds[2] != 1 for cut in cuts):
+        return None
+    bounds = integers("begin", [cut.positions[0] for cut in cuts]), integers("size", shape)
+    return Node("SLICE", [node.input(), *bounds], node.outputs, {}, node.layers)

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 import kernlet
+from kernlet.quantization.probing import all_nodes
 from support.checks import assert_correct
 from support.onnx_models import Net, assert_like_onnxruntime, compiled_operators
 from support.onnx_networks import NETWORKS, recurrent, residual, temporal
+from support.quantizing import fidelity_of, normal_samples
 
 
 @pytest.mark.parametrize("network", NETWORKS)
@@ -36,6 +38,41 @@ def test_pytorchs_group_normalization_moves_nothing():
     net.conv(net("Reshape", groups, net("Shape", images)), 6, 1, 1, 1)
     assert_like_onnxruntime(net.model())
     assert "TRANSPOSE" not in compiled_operators(net.model())
+
+
+def test_a_gate_that_is_expanded_before_its_product_is_not_copied():
+    net = Net()
+    images = net.conv(net.input(1, 1, 4, 5), 1, 6, 1, 1)
+    gate = net("Reshape", net.dense(net("Flatten", net("GlobalAveragePool", images)), 6, 6), [1, 6, 1, 1])
+    net.conv(net("Mul", images, net("Expand", gate, [1, 6, 4, 5])), 6, 1, 1, 1)
+    assert_like_onnxruntime(net.model())
+    assert compiled_operators(net.model()) == ["CONV_2D", "MEAN", "FULLY_CONNECTED", "MUL", "CONV_2D"]
+
+
+def test_an_expansion_that_gives_the_result_its_shape_is_kept():
+    net = Net()
+    net("Add", net("Expand", net.input(1, 3), [2, 3]), net.input(3))
+    assert_like_onnxruntime(net.model())
+
+
+def test_the_heads_of_attention_are_merged_in_one_move():
+    net = Net()
+    frames = net("Reshape", net("Transpose", net.input(1, 2, 5, 3), perm=[2, 0, 1, 3]), [5, 6])
+    net.dense(frames, 6, 4)
+    assert_like_onnxruntime(net.model())
+    assert compiled_operators(net.model()) == ["TRANSPOSE", "FULLY_CONNECTED"]
+
+
+def test_the_cell_state_of_a_quantised_lstm_has_16_bits():
+    """A cell that forgets nothing grows far past the values at which its tanh still changes."""
+    net, bias = Net(), np.zeros((1, 8, 4), np.float32)
+    bias[0, :4, 0] = 6  # all the gates of one unit are open
+    parameters = net.weights(1, 16, 2), net.weights(1, 16, 4), bias.reshape(1, -1)
+    floats = net.model(net("LSTM", net.input(16, 1, 2), *parameters, hidden_size=4, outputs=2)[1]).SerializeToString()
+    graph = kernlet.quantize(floats, samples := normal_samples(kernlet.compile(floats)))
+    assert {node.input().dtype.name for node in all_nodes(graph) if node.op == "FULLY_CONNECTED"} == {"int8"}
+    assert graph.inputs[0].dtype == graph.outputs[0].dtype == "int8"
+    assert fidelity_of(floats, graph, samples).snr_db > 35
 
 
 def sequence_classifier(frames, picked):

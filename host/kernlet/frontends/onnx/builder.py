@@ -60,6 +60,7 @@ class Builder:
         self.producers: dict[Tensor, Node] = {}
         self.normal_shares: dict[Tensor, Tensor] = {}  # for each value of the normal distribution, its argument
         self.last_frames: dict[Tensor, Tensor] = {}  # for the sequence of a recurrent layer, its final state
+        self.unexpanded: dict[Value, Value] = {}  # for a broadcast, the value that it repeats
         self._unmerged: dict[Value, Value] = {}  # for a view that moved elements, the value that it is a view of
         self._compose = Composer(self.add)
         self._rearranged: dict[tuple[Tensor, Shape, Order], Tensor] = {}
@@ -123,7 +124,9 @@ class Builder:
         """A tensor of the value's elements with its axes in this order, which by default is the file's."""
         order = tuple(range(value.rank) if order is None else order)
         tensor = value.tensor
-        if value.size and not value.is_in(order):
+        if value.size and not value.is_in(order) and (moved := self._before_merging(value, order)):
+            tensor = moved
+        elif value.size and not value.is_in(order):
             if (key := self._transposition(value, order)) not in self._rearranged:
                 # Axes of size 1 are kept if the tensor has them, which spares a reshape.
                 is_whole = tensor.shape == permuted(value.shape, value.order)
@@ -132,6 +135,15 @@ class Builder:
                 self._rearranged[key] = self("TRANSPOSE", source, [before.index(axis) for axis in after])
             tensor = self._rearranged[key]
         return self.reshape(tensor, permuted(value.shape, order) if shape is None else shape)
+
+    def _before_merging(self, value: Value, order: Order) -> Tensor | None:
+        """If a view moved the elements to merge axes, it moves them from where they were before, and so only once."""
+        source = self.unmerged(value)
+        groups = _matching_axes(source.shape, value.shape)
+        if source is value or any(len(new) > 1 for _, new in groups):
+            return None
+        merged = [axis for old, _ in sorted(groups, key=lambda pair: order.index(pair[1][0])) for axis in old]
+        return self.arrange(source, (*(axis for axis in range(source.rank) if axis not in merged), *merged))
 
     def _transposition(self, value: Value, order: Order) -> tuple[Tensor, Shape, Order]:
         before = value.long_axes(value.order)
@@ -187,7 +199,7 @@ class Builder:
         dtype = [operand.dtype for operand in operands if isinstance(operand, Value)][-1]
         values = [each if isinstance(each, Value) else _scalar(each, dtype) for each in operands]
         shape = broadcast_shape(*(value.shape for value in values))
-        values = [self.lift(value, len(shape)) for value in values]
+        values = [self.lift(value, len(shape)) for value in self._without_broadcasts(values, shape)]
         leader = self.cheapest_order(values)
         # The leader's own shape is kept where possible, so that no reshape parts a layer from its activation.
         frame, axes = leader.tensor.shape, leader.long_axes(leader.order)
@@ -202,6 +214,11 @@ class Builder:
             return self.arrange(value, leader.order, sizes)
 
         return Value(self(op, *map(operand, values), like=like, **options), shape, leader.order)
+
+    def _without_broadcasts(self, values: Sequence[Value], shape: Shape) -> Sequence[Value]:
+        """An operator broadcasts for nothing, so `x * gate.expand_as(x)` needs no copy of the gate."""
+        sources = [self.unexpanded.get(value, value) for value in values]
+        return sources if broadcast_shape(*(source.shape for source in sources)) == shape else values
 
     def cast(self, value: Value, dtype: Any) -> Value:
         if value.dtype == dtype:

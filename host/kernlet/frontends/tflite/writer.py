@@ -160,7 +160,8 @@ def _operator_code(op: str) -> Any:
     custom = custom_code(op)
     code = _code(schema.OPERATOR_NAMES, "CUSTOM" if custom else op)
     short_code = min(code, schema.EXTENDED_OPERATOR_CODE)
-    return _make("OperatorCode", builtinCode=code, deprecatedBuiltinCode=short_code, customCode=custom)
+    version = 2 if op == "BROADCAST_TO" else 1  # LiteRT has withdrawn that operator's first version
+    return _make("OperatorCode", builtinCode=code, deprecatedBuiltinCode=short_code, customCode=custom, version=version)
 
 
 def _signature(graph: Graph) -> Any:

@@ -155,7 +155,9 @@ def expanded(build: Builder, value: Value, shape: Sequence[int]) -> Value:
     value = build.lift(value, len(shape))
     if value.shape == tuple(shape):
         return value
-    return Value.ordered(build("BROADCAST_TO", build.stored(value), permuted(shape, value.order)), value.order)
+    result = Value.ordered(build("BROADCAST_TO", build.stored(value), permuted(shape, value.order)), value.order)
+    build.unexpanded[result] = value
+    return result
 
 
 @translates("Expand", coded=(0,))
