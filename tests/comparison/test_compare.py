@@ -90,6 +90,15 @@ def test_without_names_layers_are_paired_by_their_places_and_weights():
     assert min(row.accumulated.snr_db for row in rows) > 30
 
 
+def test_a_layer_that_became_several_is_judged_by_their_result():
+    model = ModelBuilder()
+    model.add("LOG_SOFTMAX", [model.add("MUL", [model.input((4, 6)), 10.0])])
+    floats = model.finish()
+    last = layers_of(floats, kernlet.quantize(floats, normal_samples(floats))).rows[-1]
+    assert (last.tensor.name, last.clipped) == (floats.outputs[0].name, 0)
+    assert last.own.snr_db > 35
+
+
 def test_the_figures_are_those_of_the_outputs(cli, floats, quantized):
     np.save("labels.npy", labels := np.arange(16) % 3)
     facts = json.loads(compare(cli, floats, quantized, "--labels", "labels.npy", "--json").out)

@@ -206,6 +206,7 @@ def test_a_refused_command_writes_nothing(cli):
         (("digits.tflite", "-o", "out.tflite"), "is quantised already"),
         (("digits.tflite", "-o", "digits.tflite"), "digits.tflite"),
         ((DIGITS_CIRCLE, "-o", "out.tflite", "--html", "out.tflite"), "is named as a model"),
+        ((DIGITS_CIRCLE, "-o", "out.tflite", "--html", "model.onnx.data"), "is named as a model"),
         ((DIGITS_CIRCLE, "-o", "out.tflite", "--reset", "--sequence-length", 2), "give only one"),
     ):
         done = cli("quantize", *arguments, "--inputs", INPUTS)

@@ -186,7 +186,7 @@ def require_board(board: object, port: str | None, emulator: str | None) -> None
 
 def check_report(option: str, report: Path | None, inputs: Sequence[Path]) -> None:
     """If the user forgets the report's name, as in `--junit *.tflite`, the first model must not be overwritten."""
-    if report and report.suffix.lower() in (".tflite", ".circle", ".onnx", ".pb", ".kimg", *C_SUFFIXES):
+    if report and report.suffix.lower() in (".tflite", ".circle", ".onnx", ".data", ".pb", ".kimg", *C_SUFFIXES):
         raise UsageError(f"{option} takes the file to write, and {report} is named as a model")
     if report and (report.suffix.lower() in (".toml", ".py") or is_sound(report)):
         raise UsageError(f"{option} takes the file to write, and {report} is named as an input")

@@ -22,13 +22,13 @@ def is_conversion(node: Node) -> bool:
 
 def pair_tensors(reference: Graph, other: Graph) -> dict[Tensor, Tensor]:
     """For each tensor of the other graph that has one, its twin. A conversion's result has the twin of its input."""
-    pairing = _Pairing(reference)
+    pairing = _Pairing(reference, other)
     pairing.pair_graphs(other, reference)
     return pairing.twins
 
 
 class _Pairing:
-    def __init__(self, reference: Graph) -> None:
+    def __init__(self, reference: Graph, other: Graph) -> None:
         self.twins: dict[Tensor, Tensor] = {}
         self._taken: set[Tensor] = set()
         self._unconverted: dict[Tensor, Tensor] = {}
@@ -43,6 +43,9 @@ class _Pairing:
         results = [tensor for node in nodes if not is_conversion(node) for tensor in node.outputs]
         counts = Counter(tensor.name for tensor in results)
         self._named = {tensor.name: tensor for tensor in results if counts[tensor.name] == 1}
+        # A node that is only part of a layer must not take, by its place, the twin that the layer's result has by name.
+        namesakes = ((tensor, self._named.get(tensor.name)) for node in all_nodes(other) for tensor in node.outputs)
+        self._promised = {twin for tensor, twin in namesakes if twin and _are_alike(tensor, twin)}
         self._producers = {tensor: node for node in nodes for tensor in node.outputs}
 
     def pair_graphs(self, graph: Graph, twin: Graph | None) -> None:
@@ -78,6 +81,7 @@ class _Pairing:
             and list(map(self._source, self._operands(other))) == wanted
             and all(map(_are_alike, node.outputs, other.outputs))
             and self._taken.isdisjoint(other.outputs)
+            and self._promised.isdisjoint(other.outputs)
         ]
         return min(candidates, key=lambda other: _distance(node, other), default=None)
 

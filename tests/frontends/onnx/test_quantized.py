@@ -37,6 +37,16 @@ def test_every_layer_becomes_int8(network, form):
         assert not [kernel for kernel in kernels_of(image) if "general" in kernel or kernel == "pool_integer"]
 
 
+@pytest.mark.parametrize("shape", [(2, 4), (1, 4, 3, 5)])
+def test_a_batch_norm_by_itself_becomes_int8(shape):
+    net = Net()
+    source = net("DequantizeLinear", net("QuantizeLinear", net.input(*shape), 0.02, ZERO), 0.02, ZERO)
+    normalized = net("BatchNormalization", source, [2.0, -0.5, 0, 0.01], *np.abs(net.weights(3, 4)))
+    net("DequantizeLinear", net("QuantizeLinear", net("Relu", normalized), 0.03, ZERO), 0.03, ZERO)
+    assert_near(net.model(), steps=1)
+    assert float_layers(net.model()) == []
+
+
 @pytest.mark.parametrize("network", [attention, decoder])
 def test_weighted_layers_become_int8_between_float_ones(network):
     model = quantized(network(), per_channel=network is attention)

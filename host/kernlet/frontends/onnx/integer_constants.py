@@ -43,6 +43,16 @@ def _from_grid(constant: Tensor, grid: Grid, axis: int | None = None) -> Tensor 
     return tensor
 
 
+def one_tap_filter(gains: Tensor) -> Tensor | None:
+    """A depthwise filter that multiplies each channel by its gain. Tiny gains share a scale, so that biases fit."""
+    sizes = np.abs(gains.value)
+    scales = np.maximum(sizes, sizes.max(initial=0) * 2.0**-10) / np.iinfo(np.int8).max
+    if not (np.isfinite(scales) & (scales > 0)).all():
+        return None
+    stored = np.rint(gains.value / scales).astype(np.int8).reshape(1, 1, 1, -1)
+    return Tensor.constant(gains.name, stored, Quantization.of(scales, 0, 3))
+
+
 def quantized_bias(bias: Tensor, source: Tensor, weights: Tensor) -> Tensor | None:
     """On the scale of the layer's sums, if it fits there."""
     assert weights.quantization

@@ -10,7 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from kernlet.frontends.onnx.builder import Grid
-from kernlet.frontends.onnx.integer_constants import quantized_bias, quantized_constant, quantized_filter, rounded
+from kernlet.frontends.onnx.integer_constants import (
+    one_tap_filter,
+    quantized_bias,
+    quantized_constant,
+    quantized_filter,
+    rounded,
+)
 from kernlet.ir.graph import Graph, Node, Quantization, Tensor
 from kernlet.ops.base import Refusal, Trait, has_trait, integers
 from kernlet.ops.common.fixed_point import dequantize, quantize
@@ -172,7 +178,7 @@ class _Joiner:
     def _layer(self, node: Node, like: Tensor) -> Tensor | None:
         if has_trait(node, Trait.WEIGHTED):
             return self._weighted(node, bias_tensor(node), like)
-        if node.op == "ADD" and (biased := self._with_bias(node, like)):
+        if node.op == "ADD" and (biased := self._with_bias(node, like) or self._batch_norm(node, like)):
             return biased
         if node.op == "AVERAGE_POOL_2D" and (averaged := self._rescaling_pool(node, like)):
             return averaged
@@ -186,6 +192,28 @@ class _Joiner:
             return None
         is_bias = addend.data is not None and addend.shape == (channels_of(layer),)
         return self._weighted(replace(layer, outputs=addition.outputs), addend, like) if is_bias else None
+
+    def _batch_norm(self, addition: Node, like: Tensor) -> Tensor | None:
+        """A gain and an offset for each channel, as a depthwise layer of one tap, whose scales hold the gains."""
+        product = self._producers.get(addition.input())
+        source = self._exact.get(product.input()) if product and product.op == "MUL" else None
+        if not product or not source or source.dtype != np.int8 or not source.rank:
+            return None
+        gains, offsets = product.input(1), addition.input(1)
+        if any(each.data is None or each.shape != source.shape[-1:] for each in (gains, offsets)):
+            return None
+        weights = one_tap_filter(gains)
+        if not weights or not (bias := quantized_bias(offsets, source, weights)):
+            return None
+        shape = source.shape if source.rank == 4 else (1, 1, source.size // gains.size, gains.size)
+        scaled = addition.output.derive(name=f"{addition.output.name}/images", shape=shape)
+        options = {"padding": "VALID", "stride_h": 1, "stride_w": 1, "depth_multiplier": 1}
+        images = self._reshaped(source, scaled.derive(name=f"{source.name}/images"))
+        result = self._emit(Node("DEPTHWISE_CONV_2D", [], [scaled], options), [images, weights, bias], like)
+        return result and self._reshaped(result, addition.output)
+
+    def _reshaped(self, tensor: Tensor, result: Tensor) -> Tensor | None:
+        return self._emit(Node("RESHAPE", [], [result]), [tensor, integers("shape", result.shape)], tensor)
 
     def _weighted(self, node: Node, bias: Tensor | None, like: Tensor) -> Tensor | None:
         source = self._exact.get(input_of(node))

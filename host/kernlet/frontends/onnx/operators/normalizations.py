@@ -42,7 +42,9 @@ def batch_normalization(build: Builder, call: Call) -> Value:
     gamma, beta, mean, variance = (_along_channels(build, call, position) for position in range(1, 5))
     each = build.elementwise
     scale = each("DIV", gamma, each("SQRT", each("ADD", variance, call.real("epsilon"))))
-    return _scaled(build, call.input(), scale, each("SUB", beta, each("MUL", mean, scale)))
+    order = call.input().order_ending(1)  # as the layers around it have, and its integer form needs
+    source = Value.ordered(build.arrange(call.input(), order), order)
+    return _scaled(build, source, scale, each("SUB", beta, each("MUL", mean, scale)))
 
 
 def _standardized(build: Builder, value: Value, axes: Sequence[int], epsilon: float) -> list[Value]:
