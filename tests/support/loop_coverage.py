@@ -9,6 +9,7 @@ from support.needs import need_gcc
 
 _INSTRUCTION = re.compile(r"^ *([0-9a-f]+):\t([a-z].*)$", re.MULTILINE)
 _PADDING = ("nop", "unimp")  # the second is how RISC-V reads the zeros that a linker fills with
+_MARK = "kl_build_the_S_files_"  # KL_MARK_OF names a symbol for the linker, with no code behind it
 
 
 class LoopCoverage:
@@ -26,7 +27,8 @@ class LoopCoverage:
     def _functions(self):
         files = [path for isa in self._isas for path in (c_files.MICROKERNELS / isa).glob("*.[cS]")]
         objects = compile_objects(self._toolchain.command, self._toolchain.flags, files)
-        return set(re.findall(r" [WT] (\w+)", self._tool("nm", "--defined-only", *objects)))
+        names = re.findall(r" [WT] (\w+)", self._tool("nm", "--defined-only", *objects))
+        return {name for name in names if not name.startswith(_MARK)}
 
     def add(self, firmware):
         """Reads the log, once QEMU has ended."""
