@@ -17,6 +17,10 @@ typedef struct {
     uint32_t batches, rows, columns;
 } rectangle;
 
+KL_INLINE void transpose(pixels *grid) {
+    *grid = (pixels){grid->first, grid->row_stride, grid->column_stride, grid->batch_stride};
+}
+
 /* Adds `width` values of each pixel of `values`, times one value of the same pixel of `factors`. */
 static KL_NOINLINE void add_rectangle(float *sums, uint32_t width, const pixels *values, uint32_t first_value,
                                       const pixels *factors, uint32_t factor, const rectangle *size) {
@@ -63,12 +67,15 @@ KL_SHARED kl_status kl_filter_gradient_f32_run(kl_model *model, const void *reco
     pixels input = {images, window->columns.stride * input_pixel, window->rows.stride * input_row,
                     window->rows.input * input_row};
     pixels upstream = {gradients, output_pixel, output_row, window->rows.output * output_row};
+    const bool is_tall = window->rows.output > window->columns.output; /* then the inner loop goes down the columns */
+    if (is_tall) transpose(&input), transpose(&upstream);
     float *tap = kl_clear_layer_gradient(model, layer, true);
     for (uint32_t row = 0; row < window->rows.taps; row++) {
         const kl_tap_span rows = kl_tap_span_of(&window->rows, row);
         for (uint32_t column = 0; column < window->columns.taps; column++, tap += depth) {
             const kl_tap_span columns = kl_tap_span_of(&window->columns, column);
-            const rectangle size = {window->batches, rows.count, columns.count};
+            const rectangle size = {window->batches, is_tall ? columns.count : rows.count,
+                                    is_tall ? rows.count : columns.count};
             for (uint32_t group = 0; rows.count && columns.count && group < layer->groups; group++) {
                 const uint32_t channel = group * layer->channels;
                 input.first =

@@ -93,6 +93,12 @@ def test_convolutions(op, window, sizes, seed):
     check(op, values, dilation_h_factor=dilated[0], dilation_w_factor=dilated[1], **options)
 
 
+@pytest.mark.parametrize("multiplier", [1, 2, 3, 4, 5])
+def test_each_kind_of_depthwise_block(multiplier, rng):
+    values = [quarters(rng, 2, 3, 2, 5), quarters(rng, 1, 2, 2, 5 * multiplier)]
+    check("DEPTHWISE_CONV_2D", values, stride_h=1, stride_w=1, padding="SAME")
+
+
 @pytest.mark.parametrize("activation", ["RELU", "RELU_N1_TO_1"])
 @pytest.mark.parametrize(("op", "shape"), [("CONV_2D", (4, 1, 2, 2)), ("DEPTHWISE_CONV_2D", (1, 2, 1, 4))])
 def test_a_convolution_with_an_activation(op, shape, activation, rng):
