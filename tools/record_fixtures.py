@@ -5,6 +5,7 @@ from seed_images import BUILD, smallest_for_each_kernel
 
 import kernlet
 from kernlet.native import c_files
+from support.learning import outputs_after_learning
 
 FOLDER = BUILD.parent / "tests/image/fixtures"
 
@@ -16,7 +17,7 @@ def main() -> None:
         if new := sorted(set(image.kernels) - covered):
             covered.update(new)
             inputs = dict(np.load(seed.with_suffix(".npz")))
-            outputs = kernlet.Simulator(image).run(*(array[0] for array in inputs.values()))
+            outputs = outputs_after_learning(image, [array[0] for array in inputs.values()])
             path = FOLDER / f"format{image.header.version}" / c_files.kernel_file(new[0]).parent.name / new[0]
             image.save(path.with_suffix(".kimg"))
             results = {f"out{index}": array[None] for index, array in enumerate(outputs)}

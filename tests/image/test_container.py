@@ -14,6 +14,7 @@ from kernlet.native import KERNEL_IDS
 from kernlet.verification.tolerance import EXACT, Tolerance
 from support.checks import assert_same, assert_verified
 from support.examples import DIGITS, DIGITS_CIRCLE
+from support.learning import outputs_after_learning
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -99,5 +100,5 @@ def test_images_of_every_format_open_and_give_their_outputs(path):
     sample = [arrays[f"in{index}"][0] for index in range(len(image.inputs))]
     expected = [arrays[f"out{index}"][0] for index in range(len(image.outputs))]
     was_compiled_again = int(path.parts[-3].removeprefix("format")) not in PAYLOAD_FORMATS
-    assert_same(kernlet.Simulator(image).run(*sample), expected, Tolerance() if was_compiled_again else EXACT)
+    assert_same(outputs_after_learning(image, sample), expected, Tolerance() if was_compiled_again else EXACT)
     assert_verified(image, [sample])

@@ -21,3 +21,12 @@ def mirrored_digits():
 
 def accuracy(runner, samples, classes):
     return np.mean([runner.run(sample)[0].argmax() == label for sample, label in zip(samples, classes, strict=True)])
+
+
+def outputs_after_learning(image, sample):
+    """A trainable image first takes two updates on the sample, so that its outputs depend on every kernel."""
+    simulator, training = kernlet.Simulator(image), image.options.training
+    for _ in range(2 * training.batch_size if training else 0):
+        simulator.write_inputs(sample)
+        simulator.call(image.whole_entry)
+    return simulator.run(*sample)

@@ -10,7 +10,7 @@ import numpy as np
 from kernlet.device.build_cache import compile_objects, generated_file, link
 from kernlet.device.plugin_builds import compile_plugins, plugin_runtime
 from kernlet.image.plugin_code import built_in, kernel_table, plugin_files
-from kernlet.native import c_files
+from kernlet.native import c_files, lib
 from support.corpus import ENTRIES
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wvla", "-Wdouble-promotion", "-Werror"]
@@ -48,6 +48,7 @@ def _offer_as_seed(image, samples):
         (folder := os.environ.get("KERNLET_SEEDS"))
         and is_ours
         and not image.step_map.plugins
+        and len(image.region_bytes) < lib.KL_MAX_REGIONS  # one that a test has scattered would not load again
         and max(len(image.payload), image.arena_bytes) <= 1 << 14
     ):
         path = Path(folder, f"{image.header.checksum:08x}")

@@ -40,17 +40,16 @@ def test_verify_follows_each_layer_of_a_training_step(dtype, recipe, rng):
 
 
 @pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m4", "rv32imc"])
-@pytest.mark.parametrize(
-    ("network", "recipe"), [("convolutional", "adam_batches"), ("dense", "momentum"), ("dense", "sgd")]
-)
-def test_a_core_learns_the_simulators_bytes(cpu, network, recipe):
-    image = kernlet.compile(traced_twin(network), cpu=cpu, training={"layers": "all", **RECIPES[recipe]})
+@pytest.mark.parametrize(("dtype", "layers", "recipe"), [("float32", "all", "adam_batches"), ("int8", 3, "momentum")])
+def test_a_core_learns_the_simulators_bytes(cpu, dtype, layers, recipe, rng):
+    image = kernlet.compile(small_network(dtype), cpu=cpu, training={"layers": layers, **RECIPES[recipe]})
     desk, board = kernlet.Trainer(image), kernlet.Trainer(image)
-    first = desk.save_parameters()
+    first = desk.parameters
     with open_core(image, cpu, emulator="unicorn") as board.machine:
-        for lesson in lessons_for(TWINS[network], steps=200):
+        for lesson in zip(rng.uniform(-2, 2, (200, 1, 4, 4, 2)), rng.integers(3, size=200), strict=True):
             assert board.step(*lesson) == desk.step(*lesson)
-        assert board.save_parameters() == desk.save_parameters() != first
+        assert board.save_parameters() == desk.save_parameters()
+    assert [name for name, values in desk.parameters.items() if np.array_equal(values, first[name])] == []
 
 
 def test_the_int8_digits_learn_to_read_a_mirror(tmp_path, rng):
