@@ -1,8 +1,8 @@
 """Counts cycles, instructions and bytes for the example and for generated models, on emulated cores.
 
 Cycles are modelled: on the Cortex-M4 with the waits for an STM32L4R5's flash, and on the M0+ with none.
-It fails if a figure is more than 2% above tools/benchmark.json, or if an odd shape costs more than twice its round
-twin for each element. The recorded figures are those of Debian 12's GCC 12.2.
+It fails if a figure is more than 2% above tools/benchmark.json, if an odd shape costs more than twice its round
+twin for each element, or if a training step passes its budget. The recorded figures are those of Debian 12's GCC 12.2.
 """
 
 import argparse
@@ -16,6 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from code_size import code_bytes
+from training_cost import CPU as LEARNING_CPU
+from training_cost import training_costs
 
 import kernlet
 from kernlet.data.generated import generate_samples
@@ -31,6 +33,7 @@ CPUS = ("cortex-m0plus", "cortex-m4", "cortex-m55", "rv32imc")
 MOST_GROWTH = 1.02
 MOST_ODD_COST = 2.0
 ODD_SHAPES_CPU = "cortex-m4"
+MOST_RAM_FOR_A_LAYER = 8000  # bytes, for the last one to learn
 
 # The operator, its type, its second operand, a round shape, and an odd one of about the same size.
 SIGNATURE: dict[str, tuple[str, str, list[int], Shape, Shape]] = {
@@ -80,6 +83,37 @@ def dense() -> Any:
     return net.finish()
 
 
+def keywords() -> Any:
+    """The shape of MLPerf Tiny's keyword spotter."""
+    net = Network()
+    x = net.weighted("CONV_2D", net.image(49, 10, 1, "int8"), (64, 10, 4, 1), stride_h=2, stride_w=2, padding="SAME")
+    for _ in range(4):
+        x = net.conv(net.depthwise(x), 64, 1)
+    scores = net.dense(net.add("MEAN", [x, [1, 2]]), 12, activation="NONE")
+    net.add("SOFTMAX", [scores], beta=1.0, scale=1 / 256, zero_point=-128)
+    return net.finish()
+
+
+def perceptron() -> Any:
+    """No gradient of a TANH is zero, so a step can skip nothing."""
+    net = Network()
+    x = net.input((1, 128))
+    for width in (64, 32):
+        x = net.add("TANH", [net.dense(x, width, activation="NONE")])
+    net.dense(x, 10, activation="NONE")
+    return net.finish()
+
+
+# The model, the layers that learn by SGD, and how many inferences a step may cost.
+LEARNERS: dict[str, tuple[Callable[[], Any], int | str, float]] = {
+    "learn_keywords_int8": (keywords, 1, 1.05),
+    "learn_perceptron_float32": (perceptron, "all", 3.5),
+    "learn_separable_float32": (partial(separable, "float32"), "all", 3.5),
+    "learn_residual_float32": (partial(residual, "float32"), "all", 3.5),
+    "learn_digits.circle": (lambda: DIGITS_CIRCLE, "all", 3.5),
+}
+
+
 def cases() -> Iterator[tuple[str, Callable[[], Any], str]]:
     yield "digits.tflite", lambda: DIGITS, "speed"
     yield "digits.circle", lambda: DIGITS_CIRCLE, "speed"
@@ -106,6 +140,16 @@ def measure(cpu: str) -> dict[str, dict[str, int]]:
     return figures
 
 
+def measure_learning() -> dict[str, dict[str, int]]:
+    figures: dict[str, dict[str, int]] = {}
+    for name, (make, layers, _) in LEARNERS.items():
+        costs = training_costs(make(), layers=layers)
+        figures |= {
+            f"{LEARNING_CPU} {name}_{role}": row for role, row in zip(("inference", "step"), costs, strict=True)
+        }
+    return figures
+
+
 def report(figures: dict[str, dict[str, int]], recorded: dict[str, dict[str, int]]) -> Iterator[str]:
     """Prints the figures, and yields the complaints."""
     for name, row in figures.items():
@@ -121,6 +165,12 @@ def report(figures: dict[str, dict[str, int]], recorded: dict[str, dict[str, int
         print(f"{ODD_SHAPES_CPU} {name:24} {even:.2f} instructions an element, and {odd:.2f} at {odd_shape}")
         if odd > even * MOST_ODD_COST:
             yield f"{name}: the odd shape costs {odd / even:.2f} times as much for each element"
+    for name, (_, layers, most) in LEARNERS.items():
+        inference, step = (figures[f"{LEARNING_CPU} {name}_{role}"] for role in ("inference", "step"))
+        ratio, more_ram = step["cycles"] / inference["cycles"], step["arena"] - inference["arena"]
+        print(f"{LEARNING_CPU} {name:24} a step costs {ratio:.3f} inferences, and {more_ram:,} bytes more RAM")
+        if ratio > most or (layers == 1 and more_ram > MOST_RAM_FOR_A_LAYER):
+            yield f"{name}: a step costs too much"
 
 
 def main() -> int:
@@ -128,7 +178,8 @@ def main() -> int:
     parser.add_argument("--record", action="store_true", help="make these figures the ones to hold")
     record = parser.parse_args().record
     with ProcessPoolExecutor() as pool:
-        figures = {name: row for part in pool.map(measure, CPUS) for name, row in part.items()}
+        parts = [*(pool.submit(measure, cpu) for cpu in CPUS), pool.submit(measure_learning)]
+        figures = {name: row for part in parts for name, row in part.result().items()}
     if record:
         rows = (f"  {json.dumps(name)}: {json.dumps(row)}" for name, row in figures.items())
         RECORD.write_text("{\n" + ",\n".join(rows) + "\n}\n", encoding="utf-8")
