@@ -30,6 +30,8 @@ def blocks(page, language):
         ("docs/audio.md", "python"),
         ("docs/arrays.md", "python"),
         ("docs/plugins.md", "sh"),
+        ("docs/training.md", "sh"),
+        ("docs/training.md", "python"),
     ],
 )
 def test_the_code_blocks_run(page, language, tmp_path):
