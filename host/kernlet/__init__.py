@@ -1,4 +1,4 @@
-"""Compiles TFLite and Circle models into flash images, and proves that a board computes the desktop's bytes."""
+"""Compiles TFLite, Circle and ONNX models into flash images, and proves that a board gives the desktop's bytes."""
 
 from importlib.metadata import version
 
