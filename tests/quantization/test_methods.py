@@ -75,6 +75,13 @@ def test_weights_make_up_for_each_others_rounding_where_inputs_are_correlated(rn
     assert error(moments.damped()) < error(None) / 4
 
 
+@pytest.mark.filterwarnings("error")
+def test_inputs_that_overflow_give_no_moments():
+    moments = InputMoments()
+    moments.add(np.array([[[np.inf, 0.0]]]))
+    assert moments.damped() is None
+
+
 def test_biases_take_out_the_mean_error(rng, monkeypatch):
     model = ModelBuilder()
     dense(model, model.input((1, 64)), 8)
@@ -83,6 +90,15 @@ def test_biases_take_out_the_mean_error(rng, monkeypatch):
     corrected = fidelity_of(floats, kernlet.quantize(floats, samples), samples).snr_db
     monkeypatch.setattr(quantizer, "correct_biases", lambda *_: None)
     assert corrected > fidelity_of(floats, kernlet.quantize(floats, samples), samples).snr_db + 6
+
+
+@pytest.mark.parametrize(("op", "span"), [("RELU_0_TO_1", 1), ("RELU_N1_TO_1", 2), ("RELU6", 6)])
+def test_values_that_a_clamp_cuts_off_take_no_range(op, span):
+    model = ModelBuilder()
+    model.add(op, [model.add("ABS", [model.input((4, 8))])])
+    floats = model.finish()
+    first = kernlet.quantize(floats, normal_samples(floats)[0] * 20).nodes[0]
+    assert first.output.scale * 255 <= 1.05 * span
 
 
 def layer_norm(style, epsilon):

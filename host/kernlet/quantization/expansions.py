@@ -109,7 +109,7 @@ def _computed_weights(node: Node, compose: Composer, producers: Producers) -> Te
     if weights.data is not None:
         return None
     sums = compose("BATCH_MATMUL", compose("RESHAPE", node.input(), [-1, weights.shape[1]]), weights, adj_y=True)
-    if bias and (bias.data is None or bias.data.any()):
+    if bias and (bias.data is None or np.count_nonzero(bias.data)):
         sums = compose("ADD", sums, bias)
     return compose(
         "RESHAPE", sums if activation(node) == "NONE" else compose(activation(node), sums), node.output.shape

@@ -10,7 +10,7 @@ from kernlet.ops.common.fixed_point import activation
 from kernlet.quantization.groups import Group
 from kernlet.quantization.histogram import Histogram
 from kernlet.quantization.norms import Norm
-from kernlet.quantization.roles import INT8, INT16, prescribed_output
+from kernlet.quantization.roles import INT8, INT16, prescribed_output, scalar_product
 
 _STEPS = 255
 _STRETCHES = np.geomspace(1 / 16, 2, 176)  # of the extremes; each is 2% above the last
@@ -54,7 +54,7 @@ def choose_forms(
             return norms[node].quantization
         if node.op == "LOG_SOFTMAX" and histograms[node.output].extremes()[0] < _LEAST_LOG_SOFTMAX:
             return None
-        factor, source = _scalar_product(node) or (0, None)
+        factor, source = (activation(node) == "NONE" and scalar_product(node)) or (0, None)
         if source and groups[source] in forms and (before := forms[groups[source]][dtype].quantization):
             return Quantization.of(before.scales * factor, before.zero_points)
         return prescribed_output(node.op, dtype)
@@ -113,13 +113,3 @@ def _clipping_error(values: Array, shares: Array, count: int, limits: Array) -> 
         past = np.square(short.clip(0) + tail) + tail**2
         errors += past * np.exp(short.clip(None, 0) / tail) / count
     return errors
-
-
-def _scalar_product(node: Node) -> tuple[float, Tensor] | None:
-    """A product with a positive number changes only the scale."""
-    if node.op != "MUL" or activation(node) != "NONE":
-        return None
-    factor, source = sorted(node.inputs, key=lambda tensor: tensor.data is None)
-    if factor.data is None or factor.size != 1 or source.data is not None:
-        return None
-    return (factor.data.item(), source) if _LEAST_SPAN < factor.data.item() < 1 / _LEAST_SPAN else None

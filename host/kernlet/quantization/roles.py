@@ -11,6 +11,7 @@ FLOAT32: np.dtype[Any] = np.dtype(np.float32)
 INT8: np.dtype[Any] = np.dtype(np.int8)
 INT16: np.dtype[Any] = np.dtype(np.int16)
 LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
+_GREATEST_FACTOR = 1e12
 
 # Each result is one of the operands' values.
 _SELECTING = (
@@ -61,3 +62,13 @@ def rescales(node: Node) -> bool:
 def prescribed_output(op: str, dtype: np.dtype[Any]) -> Quantization | None:
     fixed = _PRESCRIBED.get((op, dtype))
     return Quantization.of(*fixed) if fixed else None
+
+
+def scalar_product(node: Node) -> tuple[float, Tensor] | None:
+    """The factor and the other operand of a product with a positive number, which changes only the scale."""
+    if node.op != "MUL":
+        return None
+    factor, source = sorted(node.inputs, key=lambda tensor: tensor.data is None)
+    if factor.data is None or factor.size != 1 or source.data is not None:
+        return None
+    return (factor.data.item(), source) if 1 / _GREATEST_FACTOR < factor.data.item() < _GREATEST_FACTOR else None

@@ -6,9 +6,10 @@ import numpy as np
 
 from kernlet.ir.graph import Array, Graph, Node, Tensor
 from kernlet.ops.base import Trait, has_trait
+from kernlet.ops.common.fixed_point import activation
 from kernlet.ops.elementwise.rectifiers import CLAMPS
 from kernlet.ops.normalize.softmax import beta_of
-from kernlet.quantization.roles import selects_values
+from kernlet.quantization.roles import scalar_product, selects_values
 
 Bounds = tuple[float, float]
 
@@ -53,6 +54,9 @@ class Saturation:
     def _bounds_for(self, user: Node) -> list[Bounds]:
         if selects_values(user) or user.op == "QUANTIZE":
             return [self._bounds.get(output, _UNBOUNDED) for output in user.outputs]
+        if product := scalar_product(user):
+            low, high = CLAMPS.get(activation(user)) or self._bounds.get(user.output, _UNBOUNDED)
+            return [(low / product[0], high / product[0])]
         return [_FLAT_BEYOND.get(user.op, _UNBOUNDED)]
 
     def _depth_for(self, tensor: Tensor, user: Node) -> float | None:

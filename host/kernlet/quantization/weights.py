@@ -54,8 +54,9 @@ class InputMoments:
     def _add_pending(self) -> None:
         if self._pending:
             patches = np.concatenate(self._pending, 1)
-            products = patches.swapaxes(1, 2) @ patches
-            self._sums = products if self._sums is None else self._sums + products
+            with np.errstate(all="ignore"):  # `damped` gives up on sums that are not finite
+                products = patches.swapaxes(1, 2) @ patches
+                self._sums = products if self._sums is None else self._sums + products
             self._pixels, self._pending, self._pending_pixels = self._pixels + self._pending_pixels, [], 0
 
 

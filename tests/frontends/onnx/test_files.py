@@ -85,6 +85,14 @@ def test_a_constant_if_folds_away(length, operator):
     assert compiled_operators(net.model()) == [operator]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_signalling_nan_in_a_bias_compiles_quietly():
+    net = Net()
+    net("Gemm", net.input(1, 2), net.weights(2, 18), np.array([0, 0x7F800001] * 9, np.uint32).view(np.float32))
+    (result,) = kernlet.Simulator(net.model().SerializeToString()).run(np.ones((1, 2), np.float32))
+    assert np.isnan(result[0]).tolist() == [False, True] * 9
+
+
 def test_a_models_own_functions_are_inlined():
     leak = helper.make_node("LeakyRelu", ["a"], ["b"])
     leak.attribute.add(name="alpha", ref_attr_name="slope", type=onnx.AttributeProto.FLOAT)

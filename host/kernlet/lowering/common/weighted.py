@@ -177,7 +177,7 @@ def _scale_records(node: Node) -> list[bytes]:
 def bias_fields(builder: Builder, node: Node) -> dict[str, Any]:
     """A constant bias is stored in as few bytes as hold it."""
     bias = bias_tensor(node)
-    if bias is None or (bias.data is not None and not bias.data.any()):
+    if bias is None or (bias.data is not None and not np.count_nonzero(bias.data)):
         return {}
     if (
         bias.data is not None

@@ -94,7 +94,7 @@ def padded(build: Builder, value: Value, margins: Margins, filler: Value | None 
     padding = permuted([(max(before, 0), max(after, 0)) for before, after in margins], value.order)
     if not any(map(any, padding)):
         return value
-    if filler is None or (filler.is_constant and not filler.data.any()):
+    if filler is None or (filler.is_constant and not np.count_nonzero(filler.data)):
         return Value.ordered(build("PAD", build.stored(value), padding), value.order)
     return Value.ordered(build("PADV2", build.stored(value), padding, build.arrange(filler, shape=())), value.order)
 

@@ -140,7 +140,7 @@ def _cells(call: Call, directions: int, depth: int) -> list[_Cell]:
             recurrent_weights[at],
             biases[at, :rows],
             biases[at, rows:],
-            None if peepholes is None or not peepholes.any() else peepholes[at].reshape(3, units),
+            None if peepholes is None or not np.count_nonzero(peepholes) else peepholes[at].reshape(3, units),
             activations[at * count :],
         )
         for at in range(directions)

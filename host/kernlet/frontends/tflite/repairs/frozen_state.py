@@ -1,5 +1,7 @@
 """Gives an LSTM its state back. With float16 weights, TensorFlow's converter takes the state's zeros for a weight."""
 
+import numpy as np
+
 from kernlet.ir.graph import Graph, Node
 from kernlet.ops.base import OPERATORS
 
@@ -17,4 +19,4 @@ def _widens_zeros(node: Node) -> bool:
     if node.op != "DEQUANTIZE" or len(node.inputs) != 1 or len(node.outputs) != 1:
         return False
     (stored,) = node.inputs
-    return stored.data is not None and stored.dtype.kind == "f" and not stored.data.any()
+    return stored.data is not None and stored.dtype.kind == "f" and not np.count_nonzero(stored.data)
