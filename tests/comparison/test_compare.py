@@ -99,6 +99,19 @@ def test_a_layer_that_became_several_is_judged_by_their_result():
     assert last.own.snr_db > 35
 
 
+def test_a_qdq_model_has_a_row_for_each_layer_under_its_own_operator():
+    need_module("onnxruntime")
+    from support.onnx_models import Net
+    from support.onnx_networks import quantized as by_onnxruntime
+
+    net = Net()
+    images = net("BatchNormalization", net.conv(net.input(1, 1, 4, 4), 1, 4, 3, 3), *np.abs(net.weights(4, 4)))
+    net.dense(net("Flatten", images), 16, 3)
+    floats, integers = (model.SerializeToString() for model in (net.model(), by_onnxruntime(net.model())))
+    rows = layers_of(kernlet.compile(floats), integers).rows
+    assert [row.operator for row in rows] == ["QUANTIZE", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"]
+
+
 def test_the_figures_are_those_of_the_outputs(cli, floats, quantized):
     np.save("labels.npy", labels := np.arange(16) % 3)
     facts = json.loads(compare(cli, floats, quantized, "--labels", "labels.npy", "--json").out)

@@ -123,14 +123,14 @@ def _graphs_of(image: Image) -> Iterator[Graph]:
 
 
 def _rows(graph: Graph, twins: Mapping[Tensor, Tensor]) -> dict[Tensor, LayerError]:
-    rows = [LayerError(None, "input", tensor) for tensor in graph.inputs]
+    found = {tensor: LayerError(None, "input", tensor) for tensor in graph.inputs}
     for outer in graph.nodes:
         for node in [*(inner for subgraph in outer.subgraphs for inner in all_nodes(subgraph)), outer]:
-            rows += [
-                LayerError(max(outer.layers, default=0), node.title, tensor, node is not outer)
-                for tensor in node.outputs
-            ]
-    return {row.tensor: row for row in rows if row.tensor in twins and is_real(row.tensor)}
+            maker: tuple[int | None, str] = max(outer.layers, default=0), node.title
+            if node.op == "RESHAPE" and node.input() not in twins and (before := found.get(node.input())):
+                maker = before.layer, before.operator  # its error is that of the layer which it ends
+            found |= {tensor: LayerError(*maker, tensor, node is not outer) for tensor in node.outputs}
+    return {tensor: row for tensor, row in found.items() if tensor in twins and is_real(tensor)}
 
 
 def _leaders(graph: Graph, twins: Mapping[Tensor, Tensor]) -> dict[Tensor, Tensor]:

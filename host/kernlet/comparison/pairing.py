@@ -40,11 +40,11 @@ class _Pairing:
             else:
                 for tensor in self._operands(node):
                     self._users[self._source(tensor)].append(node)
-        results = [tensor for node in nodes if not is_conversion(node) for tensor in node.outputs]
+        results = _results(reference)
         counts = Counter(tensor.name for tensor in results)
         self._named = {tensor.name: tensor for tensor in results if counts[tensor.name] == 1}
         # A node that is only part of a layer must not take, by its place, the twin that the layer's result has by name.
-        namesakes = ((tensor, self._named.get(tensor.name)) for node in all_nodes(other) for tensor in node.outputs)
+        namesakes = ((tensor, self._named.get(tensor.name)) for tensor in _results(other))
         self._promised = {twin for tensor, twin in namesakes if twin and _are_alike(tensor, twin)}
         self._producers = {tensor: node for node in nodes for tensor in node.outputs}
 
@@ -54,6 +54,7 @@ class _Pairing:
                 self._pair(tensor, candidate)
         for node in graph.nodes:
             if is_conversion(node):
+                self._pair(node.input(), self._named.get(node.output.name))  # an output's name is on its DEQUANTIZE
                 self.twins |= {node.output: self.twins[node.input()]} if node.input() in self.twins else {}
                 continue
             named = [self._pair(tensor, self._named.get(tensor.name)) for tensor in node.outputs]
@@ -91,6 +92,10 @@ class _Pairing:
     @staticmethod
     def _operands(node: Node) -> list[Tensor]:
         return [tensor for tensor in node.inputs if tensor.data is None and not tensor.is_variable]
+
+
+def _results(graph: Graph) -> list[Tensor]:
+    return [tensor for node in all_nodes(graph) if not is_conversion(node) for tensor in node.outputs]
 
 
 def _are_alike(first: Tensor, second: Tensor) -> bool:

@@ -31,6 +31,12 @@ def test_a_channels_last_model_has_no_transpose():
     assert compiled_operators(net.model()) == ["CONV_2D"]
 
 
+def test_a_batch_norm_and_its_activation_go_into_a_convolution_over_time():
+    net = Net()
+    net("Relu", net("BatchNormalization", net.conv(net.input(1, 3, 8), 3, 4, 3), *map(np.abs, net.weights(4, 4))))
+    assert compiled_operators(net.model()) == ["TRANSPOSE", "CONV_2D", "TRANSPOSE"]
+
+
 def test_pytorchs_group_normalization_moves_nothing():
     net = Net()
     images = net.conv(net.input(1, 1, 4, 5), 1, 6, 1, 1)

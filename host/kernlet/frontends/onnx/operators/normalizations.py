@@ -42,8 +42,9 @@ def batch_normalization(build: Builder, call: Call) -> Value:
     gamma, beta, mean, variance = (_along_channels(build, call, position) for position in range(1, 5))
     each = build.elementwise
     scale = each("DIV", gamma, each("SQRT", each("ADD", variance, call.real("epsilon"))))
-    order = call.input().order_ending(1)  # as the layers around it have, and its integer form needs
-    source = Value.ordered(build.arrange(call.input(), order), order)
+    source = call.input()
+    if not source.is_in(order := source.order_ending(1)):  # its integer form needs the channels last
+        source = Value.ordered(build.arrange(source, order), order)
     return _scaled(build, source, scale, each("SUB", beta, each("MUL", mean, scale)))
 
 
