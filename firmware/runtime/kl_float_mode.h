@@ -20,23 +20,28 @@
 #endif
 
 #ifdef KL_UNUSUAL_FLOAT_MODES
+KL_INLINE uint32_t kl_float_mode(void) {
+    uint32_t mode;
+    KL_GET_FLOAT_MODE(mode);
+    return mode;
+}
+
 static KL_NOINLINE __attribute__((unused)) kl_status kl_run_in_usual_mode(kl_model *model, const void *record,
                                                                           kl_status (*run)(kl_model *, const void *)) {
-    uint32_t theirs;
-    KL_GET_FLOAT_MODE(theirs);
-    if (!(theirs & KL_UNUSUAL_FLOAT_MODES)) return run(model, record);
-    const uint32_t usual = theirs & ~KL_UNUSUAL_FLOAT_MODES;
+    const uint32_t theirs = kl_float_mode(), usual = theirs & ~KL_UNUSUAL_FLOAT_MODES;
     KL_SET_FLOAT_MODE(usual);
     const kl_status status = run(model, record);
     KL_SET_FLOAT_MODE(theirs);
     return status;
 }
 
-/* From here on, declaring a kernel also defines what the table calls in its place. */
+/* From here on, declaring a kernel also defines what the table calls in its place. In the usual mode that is a test
+ * and a jump, which is all that a model of many small steps can afford. */
 #undef KL_DECLARE_KERNEL
 #define KL_DECLARE_KERNEL(name)                                                                                        \
-    kl_status kl_##name##_run(kl_model *model, const void *record);                                                                                       \
+    kl_status kl_##name##_run(kl_model *model, const void *record);                                                    \
     static kl_status kl_##name##_in_usual_mode(kl_model *model, const void *record) {                                  \
+        if (__builtin_expect(!(kl_float_mode() & KL_UNUSUAL_FLOAT_MODES), 1)) return kl_##name##_run(model, record);   \
         return kl_run_in_usual_mode(model, record, kl_##name##_run);                                                   \
     }                                                                                                                  \
     KL_COLD bool kl_##name##_check(const kl_model *model, const void *record)
