@@ -31,6 +31,9 @@ def assert_close(got, expected):
         lambda x: x[0, 0] @ x[1, 1],
         lambda x: (x > 0) & (x <= 2) | ~(x != x[0]),
         lambda x: np.maximum(np.exp(x), np.sqrt(np.square(x))) + np.tanh(x) * np.floor(x),
+        lambda x: np.log2(x + 3) + np.log10(x + 3) + np.log1p(x / 3),
+        lambda x: np.logical_or(np.logical_and(x > 0, x < 1), np.invert(x > -1)),
+        lambda x: x.max() * (x > 2).any(axis=0) + x.min() * (x < 2).all(1, keepdims=True),
         lambda x: x.T.reshape(2, -1).flatten(),
         lambda x: sum(row for row in x) / len(x),
         lambda x: x.astype("int8") * 3 - 1,
@@ -72,6 +75,25 @@ def softmax(x, axis):
         (lambda x: kernlet.clamp(x, -1, X[0]), np.minimum(np.maximum(X, -1), X[0])),
         (lambda x: kernlet.where(kernlet.lt(x, 0), 1, x), np.where(X < 0, 1, X)),
         (lambda x: kernlet.linear(x, W.T, W[0]), X @ W + W[0]),
+        (lambda x: kernlet.cat([x, kernlet.sum(x, axis=1, keepdims=True)], axis=1)[:, 3], X.sum(1)),
+        (lambda x: kernlet.std(x, 1, False), X.std(1)),
+        (lambda x: kernlet.norm(x, dim=-1), np.linalg.norm(X, axis=-1)),
+        (lambda x: kernlet.norm(x, 1, 0, True), abs(X).sum(0, keepdims=True)),
+        (lambda x: kernlet.norm(x, np.inf), X.max()),
+        (lambda x: kernlet.diff(kernlet.square(x), 2, 1), np.diff(X * X, 2, 1)),
+        (lambda x: kernlet.mul(kernlet.log1p(kernlet.mul(x, 1e-9)), 1e9), X),
+        (kernlet.softplus, np.log1p(np.exp(X))),
+        (lambda x: kernlet.softplus(kernlet.add(x, 200)), X + 200),
+        (kernlet.hardsigmoid, X / 6 + 0.5),
+        (lambda x: kernlet.elu(x, 0.5), np.where(X < 0, np.expm1(X) / 2, X)),
+        (lambda x: kernlet.linear(x, W[:, 0]), X @ W[:, 0]),
+        (lambda x: kernlet.mul(x, kernlet.sqrt(4.0)), 2 * X),
+        (
+            lambda x: kernlet.conv1d(x, np.tile([[[1, -1]]], (3, 1, 1)), stride=2, padding=1, groups=3),
+            -np.diff(np.pad(X, [(0, 0), (0, 0), (1, 1)]))[..., ::2],
+        ),
+        (lambda x: kernlet.max_pool1d(x, 2), X[..., 1::2]),
+        (lambda x: kernlet.avg_pool1d(x, 2, 1), (X[..., 1:] + X[..., :-1]) / 2),
         (kernlet.silu, X / (1 + np.exp(-X))),
         (lambda x: kernlet.leaky_relu(x, 0.5), np.maximum(X, X / 2)),
         (lambda x: kernlet.relu6(kernlet.to(kernlet.mul(x, 4), "int16")), (X * 4).astype("int16").clip(0, 6)),
@@ -81,6 +103,43 @@ def softmax(x, axis):
 def test_a_function_gives_the_same_traced_and_on_arrays(function, expected):
     assert_close(function(X), expected)
     np.testing.assert_array_equal(traced(function, X), function(X), strict=True)
+
+
+WINDOWS = np.lib.stride_tricks.sliding_window_view
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (lambda x: x.view(x.size(0), -1).t().contiguous().clone(), X.reshape(2, 12).T),
+        (lambda x: x.reshape(x.size()) * x.dim() / x.numel() * x.size, X * 3),
+        (lambda x: x.max(1).values, X.max(1)),
+        (lambda x: x.min(axis=-1, keepdim=True)[1], X.argmin(-1, keepdims=True)),
+        (lambda x: x.min(W[:3, :4]), np.minimum(X, W[:3, :4])),
+        (lambda x: x.clamp_min(-1).clamp_max(2).long(), X.clip(-1, 2).astype("int64")),
+        (lambda x: x.flip(0, 2), X[::-1, :, ::-1]),
+        (lambda x: x[:, :1].expand(2, -1, 3, 4), np.broadcast_to(X[:, :1], (2, 2, 3, 4))),
+        (lambda x: x.unbind(-1)[2], X[..., 2]),
+        (lambda x: x.split(3, 2)[1], X[..., 3:]),
+        (lambda x: x.split([1, 2], dim=1)[1], X[:, 1:]),
+        (lambda x: x.chunk(2, 1)[0], X[:, :2]),
+        (lambda x: x.view(12, 2).unfold(0, 2, 3), WINDOWS(X.reshape(12, 2), 2, 0)[::3]),
+        (lambda x: x.view(12, 2).unfold(0, 7, 4), WINDOWS(X.reshape(12, 2), 7, 0)[::4]),
+    ],
+)
+def test_a_method_means_what_it_does_in_pytorch(function, expected):
+    assert_close(traced(function, X), expected)
+
+
+@pytest.mark.parametrize("function", [kernlet.std, kernlet.norm])
+def test_a_still_sensor_has_a_gradient_of_zero(function):
+    _, backward = kernlet.vjp(function, np.zeros(4, "float32"))
+    assert backward(1.0)[0].tolist() == [0] * 4
+
+
+def test_a_star_import_leaves_pythons_own_functions():
+    assert {"abs", "pow", "round"}.isdisjoint(kernlet.__all__)
+    assert kernlet.round(kernlet.pow(kernlet.abs(np.float32(-1.5)), 2)) == 2
 
 
 def convolve(x, weight, stride, padding, groups):
@@ -157,6 +216,13 @@ def test_sensor_features_are_a_model_like_any_other():
         (
             lambda x: x.to("float64").exp(),
             "EXP computes in float32, but got float64[2,3,4]: convert it to float32 first",
+        ),
+        (lambda x: x.unfold(1, 4, 1), "a window of 4 does not fit a dimension of 3"),
+        (lambda x: x.split([1, 2]), "a dimension of 2 cannot be split into [1, 2]"),
+        (lambda x: x.norm(3), "p must be 1, 2 or inf, not 3"),
+        (
+            lambda x: kernlet.pad(x, (1, 1), "reflect"),
+            "mode must be 'constant', not 'reflect': join slices with kernlet.cat for another",
         ),
         (kernlet.cat, "give a list or a tuple of one array or more, not Traced(float32[2,3,4])"),
         (lambda x: kernlet.conv2d(x, x), "the input of conv2d must have 4 dimensions, not the shape [2, 3, 4]"),

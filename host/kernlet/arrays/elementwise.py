@@ -1,5 +1,6 @@
 """The array functions that work on each element, with PyTorch's names. Their operands broadcast."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -93,17 +94,17 @@ def ge(x: Value, y: Value) -> Any:
     return apply(_comparison, promoted(x, y), "GREATER_EQUAL")
 
 
-@method("__and__", "__rand__", numpy="bitwise_and")
+@method("__and__", "__rand__", numpy="bitwise_and logical_and")
 def logical_and(x: Value, y: Value) -> Any:
     return apply(_operation, promoted(x, y), "LOGICAL_AND")
 
 
-@method("__or__", "__ror__", numpy="bitwise_or")
+@method("__or__", "__ror__", numpy="bitwise_or logical_or")
 def logical_or(x: Value, y: Value) -> Any:
     return apply(_operation, promoted(x, y), "LOGICAL_OR")
 
 
-@method("__invert__", numpy="logical_not")
+@method("__invert__", numpy="invert logical_not")
 def logical_not(x: Value) -> Any:
     return apply(_operation, [as_value(x)], "LOGICAL_NOT")
 
@@ -154,67 +155,94 @@ def reciprocal(x: Value) -> Any:
 
 @method(numpy="floor")
 def floor(x: Value) -> Any:
-    return apply(_rounding, [as_value(x)], "FLOOR")
+    return apply(_rounding, promoted(x), "FLOOR")
 
 
 @method(numpy="ceil")
 def ceil(x: Value) -> Any:
-    return apply(_rounding, [as_value(x)], "CEIL")
+    return apply(_rounding, promoted(x), "CEIL")
 
 
 @method("__round__", numpy="rint")
 def round(x: Value) -> Any:
-    return apply(_rounding, [as_value(x)], "ROUND")
+    return apply(_rounding, promoted(x), "ROUND")
 
 
 @method(numpy="exp")
 def exp(x: Value) -> Any:
-    return apply(_curve, [as_value(x)], "EXP")
+    return apply(_curve, promoted(x), "EXP")
 
 
 @method(numpy="log")
 def log(x: Value) -> Any:
-    return apply(_curve, [as_value(x)], "LOG")
+    return apply(_curve, promoted(x), "LOG")
+
+
+@method(numpy="log2")
+def log2(x: Value) -> Any:
+    return div(log(x), math.log(2))
+
+
+@method(numpy="log10")
+def log10(x: Value) -> Any:
+    return div(log(x), math.log(10))
+
+
+@method(numpy="log1p")
+def log1p(x: Value) -> Any:
+    return apply(_log_of_one_more, promoted(x, needs_float=True))
 
 
 @method(numpy="sqrt")
 def sqrt(x: Value) -> Any:
-    return apply(_curve, [as_value(x)], "SQRT")
+    return apply(_curve, promoted(x), "SQRT")
 
 
 @method()
 def rsqrt(x: Value) -> Any:
-    return apply(_curve, [as_value(x)], "RSQRT")
+    return apply(_curve, promoted(x), "RSQRT")
 
 
 @method(numpy="sin")
 def sin(x: Value) -> Any:
-    return apply(_curve, [as_value(x)], "SIN")
+    return apply(_curve, promoted(x), "SIN")
 
 
 @method(numpy="cos")
 def cos(x: Value) -> Any:
-    return apply(_curve, [as_value(x)], "COS")
+    return apply(_curve, promoted(x), "COS")
 
 
 @method(numpy="tanh")
 def tanh(x: Value) -> Any:
-    return apply(_curve, [as_value(x)], "TANH")
+    return apply(_curve, promoted(x), "TANH")
 
 
 @method()
 def sigmoid(x: Value) -> Any:
-    return apply(_curve, [as_value(x)], "LOGISTIC")
+    return apply(_curve, promoted(x), "LOGISTIC")
 
 
 @method()
-def elu(x: Value) -> Any:
-    return apply(_curve, [as_value(x)], "ELU")
+def elu(x: Value, alpha: float = 1.0) -> Any:
+    unit = apply(_curve, promoted(x), "ELU")
+    return unit if alpha == 1 else leaky_relu(unit, alpha)
+
+
+@method()
+def softplus(x: Value) -> Any:
+    """Above 20 it is x, as in PyTorch, so the exponential cannot overflow."""
+    return where(gt(x, 20.0), x, log1p(exp(clamp(x, max=20.0))))
+
+
+@method()
+def hardsigmoid(x: Value) -> Any:
+    return div(relu6(add(x, 3.0)), 6)
 
 
 @method()
 def hardswish(x: Value) -> Any:
-    return apply(_curve, [as_value(x)], "HARD_SWISH")
+    return apply(_curve, promoted(x), "HARD_SWISH")
 
 
 @method()
@@ -231,7 +259,7 @@ def relu6(x: Value) -> Any:
 
 @method()
 def leaky_relu(x: Value, negative_slope: float = 0.01) -> Any:
-    return apply(_curve, [as_value(x)], "LEAKY_RELU", (("alpha", float(negative_slope)),))
+    return apply(_curve, promoted(x), "LEAKY_RELU", (("alpha", float(negative_slope)),))
 
 
 @method()
@@ -243,7 +271,7 @@ def silu(x: Value) -> Any:
 def gelu(x: Value, approximate: str = "none") -> Any:
     if approximate not in ("none", "tanh"):
         raise UsageError(f"approximate must be 'none' or 'tanh', not {approximate!r}")
-    return apply(_curve, [as_value(x)], "GELU", (("approximate", approximate == "tanh"),))
+    return apply(_curve, promoted(x), "GELU", (("approximate", approximate == "tanh"),))
 
 
 def _operation(*arguments: Any) -> Traced:
@@ -263,8 +291,24 @@ def _curve(x: Traced, op: str, options: tuple[tuple[str, Any], ...] = ()) -> Tra
     return in_float32(lambda real: record(op, real, **dict(options)), op, x)
 
 
+def _log_of_one_more(x: Traced) -> Traced:
+    """The sum loses the low bits of a small x, so the last term puts them back."""
+    whole = add(x, 1)
+    lost = where(lt(abs(x), 0.5), sub(x, sub(whole, 1)), 0)
+    result: Traced = add(log(whole), div(lost, maximum(whole, 0.5)))
+    return result
+
+
 def _rounding(x: Traced, op: str) -> Traced:
     return _curve(x, op) if x.dtype.kind == "f" else x
 
 
-add_members(float=lambda x: cast(x, FLOAT32), __pos__=lambda x: x)
+_CASTS = {"half": "float16", "float": "float32", "double": "float64", "bool": "bool"}
+_CASTS |= {"short": "int16", "int": "int32", "long": "int64"}
+
+add_members(
+    **{name: lambda x, dtype=dtype: to(x, dtype) for name, dtype in _CASTS.items()},
+    clamp_min=lambda x, min: clamp(x, min=min),
+    clamp_max=lambda x, max: clamp(x, max=max),
+    __pos__=lambda x: x,
+)

@@ -53,6 +53,30 @@ def conv2d(
     return apply(_convolution, values, (_pair(stride, "stride"), margins, _pair(dilation, "dilation")))
 
 
+def conv1d(
+    x: Value,
+    weight: Value,
+    bias: Value | None = None,
+    stride: Sizes = 1,
+    padding: Sizes | str = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Any:
+    """x is [batch, depth, length], and the weight is [channels, depth / groups, taps]."""
+    row, taps = _as_row(x, "the input of conv1d"), _as_row(weight, "the weight of conv1d")
+    margins = padding if isinstance(padding, str) else (0, *listed(padding))
+    return squeeze(conv2d(row, taps, bias, (1, *listed(stride)), margins, (1, *listed(dilation)), groups), 2)
+
+
+def max_pool1d(x: Value, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0) -> Any:
+    return _row_pool("MAX_POOL_2D", x, kernel_size, stride, padding)
+
+
+def avg_pool1d(x: Value, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0) -> Any:
+    """The padding counts as zeros."""
+    return _row_pool("AVERAGE_POOL_2D", x, kernel_size, stride, padding)
+
+
 def max_pool2d(x: Value, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0) -> Any:
     return _pool("MAX_POOL_2D", x, kernel_size, stride, padding)
 
@@ -92,7 +116,7 @@ def _product(x: Traced, y: Traced) -> Traced:
 
 
 def _dense(x: Traced, weight: Traced, bias: Traced | None = None) -> Traced:
-    if x.dtype == FLOAT32:
+    if x.dtype == FLOAT32 and weight.ndim == 2 and (bias is None or bias.shape == weight.shape[:1]):
         return record("FULLY_CONNECTED", x, weight, bias, keep_num_dims=True)
     product = _product(x, transpose(weight, 0, -1))
     return product if bias is None else add(product, bias)
@@ -143,6 +167,18 @@ def _pool(op: str, x: Value, kernel_size: Sizes, stride: Sizes | None, padding: 
     return apply(
         _pooling, [value], op, size, size if stride is None else _pair(stride, "stride"), _pair(padding, "padding")
     )
+
+
+def _as_row(x: Value, role: str) -> Any:
+    """As images that are one pixel high."""
+    if (value := as_value(x)).ndim != 3:
+        raise UsageError(f"{role} must have 3 dimensions, not the shape {list(value.shape)}")
+    return unsqueeze(value, 2) if isinstance(value, Traced) else value[:, :, None]
+
+
+def _row_pool(op: str, x: Value, kernel_size: Sizes, stride: Sizes | None, padding: Sizes) -> Any:
+    size, steps = (1, *listed(kernel_size)), None if stride is None else (1, *listed(stride))
+    return squeeze(_pool(op, _as_row(x, "the input of a 1-D pool"), size, steps, (0, *listed(padding))), 2)
 
 
 def _pooling(x: Traced, op: str, size: _Pair, stride: _Pair, margins: _Pair) -> Traced:

@@ -1,15 +1,16 @@
 """The array functions that work along dimensions, with PyTorch's arguments."""
 
 import math
-from typing import Any, SupportsIndex
+from functools import partialmethod
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from kernlet.arrays.elementwise import sqrt
-from kernlet.arrays.operands import Dims, Value, apply, as_axis, as_type, as_value, listed, promoted
+from kernlet.arrays.elementwise import abs, maximum, minimum, relu, sqrt, square, sub, to
+from kernlet.arrays.operands import Dims, Value, apply, as_axis, as_integer, as_type, as_value, listed, promoted
 from kernlet.errors import UsageError
-from kernlet.frontends.python.values import Traced, method, plain, record
+from kernlet.frontends.python.values import Traced, add_members, method, plain, record, with_numpy_keywords
 
 
 @method()
@@ -43,16 +44,30 @@ def amin(x: Value, dim: Dims | None = None, keepdim: bool = False, dtype: DTypeL
 
 
 @method()
-def var(x: Value, dim: Dims | None = None, *, correction: float = 1, keepdim: bool = False) -> Any:
-    """The sum of squared distances from the mean, over the count less `correction`."""
+def var(
+    x: Value, dim: Dims | None = None, unbiased: bool = True, keepdim: bool = False, *, correction: float | None = None
+) -> Any:
+    """The sum of squared distances from the mean, over the count less `correction`, which is 1 if it is unbiased."""
     (value,) = promoted(x, needs_float=True)
+    correction = bool(unbiased) if correction is None else correction
     return apply(_variance, [value], _axes(dim, value.ndim), correction, bool(keepdim))
 
 
 @method()
-def std(x: Value, dim: Dims | None = None, *, correction: float = 1, keepdim: bool = False) -> Any:
+def std(
+    x: Value, dim: Dims | None = None, unbiased: bool = True, keepdim: bool = False, *, correction: float | None = None
+) -> Any:
     """The square root of `var`."""
-    return sqrt(var(x, dim, correction=correction, keepdim=keepdim))
+    return _root(var(x, dim, unbiased, keepdim, correction=correction))
+
+
+@method()
+def norm(x: Value, p: float = 2, dim: Dims | None = None, keepdim: bool = False) -> Any:
+    """The length of the vectors along `dim`, for a `p` of 1, 2 or infinity. Integers are measured in float32."""
+    (value,) = promoted(x, needs_float=True)
+    if p not in (1, 2, math.inf):
+        raise UsageError(f"p must be 1, 2 or inf, not {p!r}")
+    return _root(sum(square(value), dim, keepdim)) if p == 2 else (sum if p == 1 else amax)(abs(value), dim, keepdim)
 
 
 @method()
@@ -72,6 +87,28 @@ def cumsum(x: Value, dim: SupportsIndex, dtype: DTypeLike | None = None) -> Any:
     """Running sums along `dim`. Integers wrap."""
     value = as_value(x)
     return apply(_running_sums, [value], as_axis(dim, value.ndim), value.dtype if dtype is None else as_type(dtype))
+
+
+@method()
+def diff(x: Value, n: SupportsIndex = 1, dim: SupportsIndex = -1) -> Any:
+    """Each element less the one before it along `dim`, n times over. Integers wrap."""
+    value, count = as_value(x), as_integer(n, "n")
+    if count < 0 or not value.ndim:
+        raise UsageError(f"diff needs a dimension and an n from 0, not the shape {list(value.shape)} and {count}")
+    axis = as_axis(dim, value.ndim)
+    return apply(_differences, [value], axis, min(count, value.shape[axis]))
+
+
+def _differences(x: Any, axis: int, count: int) -> Any:
+    before = (slice(None),) * axis
+    for _ in range(count):
+        x = sub(x[*before, 1:], x[*before, :-1])
+    return x
+
+
+def _root(squares: Value) -> Any:
+    """The ReLU changes no value. At 0 it stops the root's infinite slope, so the gradient is 0 as in PyTorch."""
+    return sqrt(relu(squares))
 
 
 def _axes(dim: Dims | None, rank: int) -> tuple[int, ...]:
@@ -113,3 +150,27 @@ def _extreme_position(x: Traced, op: str, axis: int | None, keepdim: bool) -> Tr
 
 def _running_sums(x: Traced, axis: int, dtype: np.dtype[Any]) -> Traced:
     return record("CUMSUM", x, axis, like=plain(dtype))
+
+
+class Extremes(NamedTuple):
+    values: Traced
+    indices: Traced
+
+
+@with_numpy_keywords
+def _extreme(x: Traced, dim: Any = None, keepdim: bool = False, *, is_greatest: bool) -> Any:
+    """PyTorch's max and min: of all the elements, of two arrays, or along a dimension with their positions."""
+    pairwise, reduce, find = (maximum, amax, argmax) if is_greatest else (minimum, amin, argmin)
+    if dim is None:
+        return reduce(x, keepdim=keepdim)
+    if isinstance(dim, Traced | np.ndarray):
+        return pairwise(x, dim)
+    return Extremes(reduce(x, as_axis(dim, x.ndim), keepdim), find(x, dim, keepdim))
+
+
+add_members(
+    max=partialmethod(_extreme, is_greatest=True),
+    min=partialmethod(_extreme, is_greatest=False),
+    any=with_numpy_keywords(lambda x, dim=None, keepdim=False: amax(to(x, bool), dim, keepdim)),
+    all=with_numpy_keywords(lambda x, dim=None, keepdim=False: amin(to(x, bool), dim, keepdim)),
+)

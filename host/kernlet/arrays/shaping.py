@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import Any, SupportsIndex
 
 import numpy as np
 
 from kernlet.arrays.operands import Dims, Value, apply, as_axis, as_integer, as_value, listed, promoted
 from kernlet.errors import UsageError
-from kernlet.frontends.python.values import Traced, add_members, method, record, refuse
+from kernlet.frontends.python.values import Traced, add_members, method, record, refuse, with_numpy_keywords
 from kernlet.ir.graph import Shape
 from kernlet.ops.movement.slicing import Cut
 
@@ -68,23 +69,27 @@ def broadcast_to(x: Value, shape: Dims) -> Any:
 
 
 @method()
-def flip(x: Value, dims: Dims) -> Any:
+def flip(x: Value, dims: Dims, *more: SupportsIndex) -> Any:
     value = as_value(x)
-    return apply(_movement, [value], "REVERSE_V2", tuple(as_axis(dim, value.ndim) for dim in listed(dims)))
+    return apply(_movement, [value], "REVERSE_V2", tuple(as_axis(dim, value.ndim) for dim in [*listed(dims), *more]))
 
 
+@with_numpy_keywords
 def cat(tensors: Sequence[Value], dim: SupportsIndex = 0) -> Any:
     """Joins arrays along a dimension that they have."""
     return _join("CONCATENATION", tensors, dim)
 
 
+@with_numpy_keywords
 def stack(tensors: Sequence[Value], dim: SupportsIndex = 0) -> Any:
     """Joins arrays of one shape along a new dimension."""
     return _join("PACK", tensors, dim)
 
 
-def pad(x: Value, pad: Sequence[SupportsIndex], *, value: float = 0) -> Any:
+def pad(x: Value, pad: Sequence[SupportsIndex], mode: str = "constant", value: float = 0) -> Any:
     """`pad` has how much to add before and after the last dimension, then the one before it, and so on."""
+    if mode != "constant":
+        raise UsageError(f"mode must be 'constant', not {mode!r}: join slices with kernlet.cat for another")
     source, filler = promoted(x, value)
     sizes = _sizes(listed(pad))
     if len(sizes) % 2 or len(sizes) > 2 * source.ndim:
@@ -141,13 +146,86 @@ def _indexed(x: Traced, index: Any) -> Traced:
     return x if x.shape == shape else record("RESHAPE", x, shape)
 
 
+def _along(x: Traced, axis: int, item: int | slice) -> Traced:
+    return _indexed(x, (*[slice(None)] * axis, item))
+
+
 def _rows(x: Traced) -> Iterator[Traced]:
     return (_indexed(x, row) for row in range(len(x)))
+
+
+def _length(x: Traced, dim: SupportsIndex) -> tuple[int, int]:
+    """The axis, and its size."""
+    if not x.ndim:
+        raise UsageError("a scalar cannot be cut into parts")
+    axis = as_axis(dim, x.ndim)
+    return axis, x.shape[axis]
+
+
+def _positive(value: SupportsIndex, role: str) -> int:
+    if (number := as_integer(value, role)) < 1:
+        raise UsageError(f"{role} must be at least 1, not {number}")
+    return number
+
+
+def _unbind(x: Traced, dim: SupportsIndex = 0) -> tuple[Traced, ...]:
+    axis, length = _length(x, dim)
+    return tuple(_along(x, axis, at) for at in range(length))
+
+
+def _split(x: Traced, split_size: Dims, dim: SupportsIndex = 0) -> tuple[Traced, ...]:
+    """Into parts of one size, of which the last may be short, or of the sizes that are listed."""
+    axis, length = _length(x, dim)
+    if np.iterable(split_size):
+        sizes = _sizes(listed(split_size))
+        if sum(sizes) != length or min(sizes, default=0) < 0:
+            raise UsageError(f"a dimension of {length} cannot be split into {list(sizes)}")
+        edges = [0, *accumulate(sizes)]
+    else:
+        edges = [*range(0, length, _positive(split_size, "a size")), length]
+    return tuple(_along(x, axis, slice(*bounds)) for bounds in pairwise(edges))
+
+
+def _chunk(x: Traced, chunks: SupportsIndex, dim: SupportsIndex = 0) -> tuple[Traced, ...]:
+    return _split(x, math.ceil(_length(x, dim)[1] / _positive(chunks, "chunks")), dim)
+
+
+def _unfold(x: Traced, dimension: SupportsIndex, size: SupportsIndex, step: SupportsIndex) -> Any:
+    """Windows along a dimension, each in a new last one. It takes a copy for each window, or for each place in one."""
+    (axis, length), size, step = _length(x, dimension), _positive(size, "the size"), _positive(step, "the step")
+    if size > length:
+        raise UsageError(f"a window of {size} does not fit a dimension of {length}")
+    starts = range(0, length - size + 1, step)
+    if size <= len(starts):
+        return stack([_along(x, axis, slice(at, at + starts[-1] + 1, step)) for at in range(size)], -1)
+    windows = stack([_along(x, axis, slice(start, start + size)) for start in starts], axis)
+    return permute(windows, [*(each for each in range(windows.ndim) if each != axis + 1), axis + 1])
+
+
+def _expand(x: Traced, size: Dims, *more: SupportsIndex) -> Any:
+    """A size of -1 stays as it is."""
+    wanted = _sizes([*listed(size), *more])
+    present = (*wanted[: len(wanted) - x.ndim], *x.shape)
+    return broadcast_to(x, [old if new == -1 else new for new, old in zip(wanted, present, strict=False)])
+
+
+def _reversed_axes(x: Traced) -> Any:
+    return permute(x, range(x.ndim)[::-1])
 
 
 add_members(
     __getitem__=_indexed,
     __iter__=_rows,
-    T=property(lambda x: permute(x, range(x.ndim)[::-1])),
+    unbind=with_numpy_keywords(_unbind),
+    split=with_numpy_keywords(_split),
+    chunk=with_numpy_keywords(_chunk),
+    unfold=_unfold,
+    expand=_expand,
+    dim=lambda x: x.ndim,
+    numel=lambda x: x.tensor.size,
+    contiguous=lambda x: x,
+    clone=lambda x: x,
+    t=_reversed_axes,
+    T=property(_reversed_axes),
     mT=property(lambda x: transpose(x, -2, -1)),
 )

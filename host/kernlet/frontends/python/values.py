@@ -1,7 +1,9 @@
 """The stand-ins for arrays that a traced function gets, and the nodes that they record."""
 
+import inspect
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from functools import wraps
+from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +17,7 @@ from kernlet.ops.composite import fold
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _NUMPY_FUNCTIONS: dict[str, Callable[..., Any]] = {}
+_NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
 _NO_VALUE = "it has no value until the model runs, so choose with kernlet.where"
 _IMPOSSIBLE = {
     **dict.fromkeys(("bool", "int", "float", "index", "contains"), _NO_VALUE),
@@ -27,6 +30,15 @@ class Recording:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.is_open = True
+
+
+class _Size(int):
+    """The count of elements, as in NumPy. A call gives the shape or a part of it, as in PyTorch."""
+
+    shape: Shape
+
+    def __call__(self, dim: int | None = None) -> Shape | int:
+        return self.shape if dim is None else self.shape[dim]
 
 
 class Traced:
@@ -50,7 +62,9 @@ class Traced:
 
     @property
     def size(self) -> int:
-        return self.tensor.size
+        size = _Size(self.tensor.size)
+        size.shape = self.shape
+        return size
 
     def __len__(self) -> int:
         if not self.shape:
@@ -92,14 +106,28 @@ def add_members(**members: object) -> None:
         setattr(Traced, name, member)
 
 
+def with_numpy_keywords(function: _Function) -> _Function:
+    """A function that takes `dim` takes NumPy's `axis` and `keepdims` too, as PyTorch's do."""
+    if "dim" not in inspect.signature(function).parameters:
+        return function
+
+    @wraps(function)
+    def translated(*arguments: Any, **keywords: Any) -> Any:
+        names = {old: new for old, new in _NUMPY_KEYWORDS.items() if new not in keywords}
+        return function(*arguments, **{names.get(name, name): value for name, value in keywords.items()})
+
+    return cast(_Function, translated)
+
+
 def method(*others: str, numpy: str = "") -> Callable[[_Function], _Function]:
-    """Makes a function a method of traced values, under its own name and the others. `numpy` names its ufunc."""
+    """Makes a function a method of traced values, under its own name and the others. `numpy` names its ufuncs."""
 
     def register(function: _Function) -> _Function:
+        function = with_numpy_keywords(function)
         for name in (function.__name__, *others):
             is_reflected = name.startswith("__r") and f"__{name[3:]}" in others
             setattr(Traced, name, (lambda right, left: function(left, right)) if is_reflected else function)
-        _NUMPY_FUNCTIONS[numpy] = function
+        _NUMPY_FUNCTIONS.update(dict.fromkeys(numpy.split(), function))
         return function
 
     return register
