@@ -8,6 +8,7 @@ import math
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +20,7 @@ from kernlet.image.self_test import SelfTest
 from kernlet.ir.graph import Array, TensorInfo
 from kernlet.runners.reference import Reference
 from kernlet.runners.simulator import Simulator
+from kernlet.training.plan import INFERENCE
 from kernlet.verification.layerwise import Probe, plan_probes, read_probes
 
 _PATTERN_ELEMENTS = 251  # a prime, so that the rows and the channels of an input differ
@@ -43,11 +45,10 @@ def record_self_test(image: Image, *inputs: ArrayLike) -> SelfTest:
 
 def _record(image: Image, patterns: Sequence[Array]) -> SelfTest:
     simulator, reference = Simulator(image), Reference(image)
-    _, probes = plan_probes(image, reference.graph)
-    has_state = bool(image.header.reset_steps)
-    for warm_ups in range(1 + _MOST_WARM_UPS * has_state):
+    probes = _within_inference(plan_probes(image, reference.graph)[1], image.entries[INFERENCE].stop)
+    for warm_ups in range(1 + _MOST_WARM_UPS * image.has_state):
         arrays = [_repeated(pattern, info, warm_ups) for pattern, info in zip(patterns, image.inputs, strict=True)]
-        values, layers = read_probes(simulator, arrays, probes), _layers_run(reference, arrays)
+        values, layers = read_probes(simulator, arrays, probes, INFERENCE), _layers_run(reference, arrays)
         if warm_ups >= _LEAST_WARM_UPS and len(layers) == len(reference.graph.nodes):
             break
     kept = [(probe, array) for probe, array in zip(probes, values, strict=True) if _is_comparable(probe, array, layers)]
@@ -60,6 +61,12 @@ def _record(image: Image, patterns: Sequence[Array]) -> SelfTest:
         warm_ups,
         zlib.crc32(b"".join(array.tobytes() for _, array in kept)),
     )
+
+
+def _within_inference(probes: Sequence[Probe], stop: int) -> list[Probe]:
+    """A training step is left out, because it would change the parameters. The outputs are ready before it."""
+    kept = (probe for probe in probes if probe.product is None or probe.ready <= stop)
+    return [replace(probe, ready=min(probe.ready, stop)) for probe in kept]
 
 
 def _repeated(pattern: Array, info: TensorInfo, invocation: int) -> Array:

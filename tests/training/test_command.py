@@ -55,6 +55,22 @@ def test_the_squared_error_takes_a_table_of_targets(train, rng):
     np.testing.assert_allclose(kernlet.Simulator("tuned.tflite").run(np.ones(3))[0], [9, 12], atol=1e-3)
 
 
+def test_a_single_logit_means_class_1_from_0_up(train):
+    kernlet.compile(kernlet.trace(lambda x: x @ np.float32([[0.25]]), np.zeros((1, 1), "float32"))).save("logit.kimg")
+    np.save("x.npy", np.float32([1, -1, 1, -1]).reshape(4, 1, 1))
+    np.save("y.npy", [1, 0, 1, 0])
+    done = train("--inputs", "x.npy", "--labels", "y.npy", "--hold-out", 2, "--json", model="logit.kimg")
+    assert json.loads(done.out)["accuracy"] == {"before": 1, "after": 1, "saved": 1}
+
+
+def test_other_commands_take_a_trainable_image_for_what_it_is(cli):
+    kernlet.Trainer(kernlet.trace(lambda x: x @ np.ones((2, 2)), np.zeros(2, "float32"))).image.save("learner.kimg")
+    np.save("x.npy", np.eye(2, dtype="float32"))
+    assert cli("run", "learner.kimg", "--inputs", "x.npy").err == ""
+    refused = cli("quantize", "learner.kimg", "--inputs", "x.npy", "-o", "a.tflite")
+    assert refused.err == "error: the image has a training step, which is not quantised: give the model itself\n"
+
+
 def test_a_trainable_image_is_verified_through_its_training_step(cli):
     assert cli("compile", DIGITS, "-o", "learner.kimg", "--trainable", "ALL", "--learning-rate", 1e-3).status == 0
     done = cli("verify", "learner.kimg")
@@ -70,6 +86,7 @@ def test_a_trainable_image_is_verified_through_its_training_step(cli):
         (LESSONS, "a.onnx", "cannot tell what to write as a.onnx"),
         ((*LESSONS, "--hold-out", 200), "a.tflite", "--hold-out 200 leaves none of the 200 samples to learn from"),
         ((*LESSONS, "--hold-out", 2.5), "a.tflite", "--hold-out takes a share below 1 or a count, not 2.5"),
+        ((*LESSONS, "--batch-size", 200, "--epochs", 1), "a.tflite", "is more than the 160 steps of all the epochs"),
         ((*LESSONS, "--layers", "last"), "a.tflite", "layers must be a count from 1, or 'all', not 'last'"),
         ((*LESSONS, "--save-parameters", "mirrored.npy"), "a.tflite", "mirrored.npy"),
     ],

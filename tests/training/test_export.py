@@ -28,7 +28,8 @@ int main(void) {
     float target[digits_TARGET_ELEMENTS] = {NAN};
     EXPECT(digits_train_step() == KL_ERROR_NOT_READY && digits_set_class(0) == KL_ERROR_NOT_READY);
     EXPECT(digits_restore_parameters(block, sizeof now) == KL_ERROR_NOT_READY && digits_loss() == 0);
-    EXPECT(digits_init() == KL_OK && other_init() == KL_OK && digits_set_learning_rate(0.03125f) == KL_OK);
+    EXPECT(digits_init() == KL_OK && digits_self_test() == KL_OK);
+    EXPECT(other_init() == KL_OK && digits_set_learning_rate(0.03125f) == KL_OK);
     EXPECT(digits_set_class(10) == KL_ERROR_INDEX && other_set_class(0) == KL_ERROR_INDEX);
     while (fread(digits_input(0), digits_INPUT0_BYTES, 1, stdin) == 1) {
         EXPECT(digits_set_class((uint32_t)getchar()) == KL_OK && digits_train_step() == KL_OK);
@@ -58,7 +59,7 @@ int main(void) {
 
 
 def test_an_export_learns_what_the_trainer_does(cli, tmp_path):
-    settings = "--trainable", "1", "--optimizer", "adam", "--batch-size", "2"
+    settings = "--trainable", "1", "--optimizer", "adam", "--batch-size", "2", "--self-test"
     assert cli("export", DIGITS, "-o", "digits", "--name", "digits", *settings).status == 0
     other = kernlet.trace(lambda x: x @ np.ones((2, 2), "float32"), np.ones((1, 2), "float32"))
     kernlet.export(kernlet.compile(other, training={"loss": "mse"}), "other", "other")

@@ -151,7 +151,7 @@ def test_a_saved_model_has_the_sources_types_and_what_was_learned(scheme, tmp_pa
     for ours, theirs in zip(kernlet.Reference(path).graph.nodes[0].inputs[1:], before.inputs[1:], strict=True):
         np.testing.assert_array_equal(ours.data, theirs.data, strict=True)
     learned = {name: 3 * values for name, values in trainer.parameters.items()}
-    trainer.restore_parameters(trainer._plan.pack_block(b"".join(values.tobytes() for values in learned.values())))
+    trainer.restore_parameters(trainer.plan.pack_block(b"".join(values.tobytes() for values in learned.values())))
     trainer.save(path)
     for name, values in kernlet.Trainer(path, loss="mse").parameters.items():
         step = np.abs(learned[name]).max() / (7 if scheme == "int8_4bit" else 100)
@@ -159,6 +159,26 @@ def test_a_saved_model_has_the_sources_types_and_what_was_learned(scheme, tmp_pa
     assert list(map(str, kernlet.Reference(path).graph.tensors())) == list(
         map(str, kernlet.Reference(source).graph.tensors())
     )
+
+
+def test_a_bias_that_outgrows_the_scale_of_tiny_weights_is_saved(tmp_path):
+    weights = np.float32([[1, 1e-9], [-1, 1e-9]])
+    source = kernlet.trace(lambda x: kernlet.linear(x, weights.T, np.zeros(2)), X)
+    trainer = kernlet.Trainer(kernlet.quantize(source, [X, -X] * 16), loss="mse", learning_rate=100)
+    trainer.step(0 * X, [0, 4])
+    trainer.save(tmp_path / "tuned.tflite")
+    saved = kernlet.Trainer(tmp_path / "tuned.tflite", loss="mse").parameters
+    assert [*saved.values()][1][1] == pytest.approx(400)
+
+
+def test_a_saved_convolution_has_the_bias_that_litert_needs(tmp_path):
+    image = np.ones((1, 2, 1, 1), "float32")
+    trainer = trainer_of(lambda x: kernlet.conv2d(x, W.T[..., None, None]).flatten(), image)
+    trainer.step(image, 1)
+    trainer.save(tmp_path / "tuned.tflite")
+    tuned = kernlet.Reference(tmp_path / "tuned.tflite")
+    assert [node.input(2).value.tolist() for node in tuned.graph.nodes if node.op == "CONV_2D"] == [[0, 0, 0]]
+    np.testing.assert_allclose(tuned.run(image)[0], trainer.run(image)[0], atol=1e-6)
 
 
 def test_tflm_runs_a_saved_model(tmp_path):
@@ -186,7 +206,14 @@ def test_an_image_keeps_its_settings(tmp_path):
 @pytest.mark.parametrize(
     ("function", "settings", "message"),
     [
-        (lambda x: x @ W, {"layers": 2}, "traced.circle has 1 layers with weights, so 2 of them cannot learn"),
+        (lambda x: x @ W, {"layers": 2}, "2 layers cannot learn, because traced.circle has only 1 with weights"),
+        (kernlet.tanh, {}, "tanh.circle has no dense layer, matrix product or convolution whose weights could learn"),
+        (
+            lambda x: (x.T * x @ W).softmax(0),
+            {},
+            "cross-entropy needs the logits, but a TRANSPOSE follows the last SOFTMAX: "
+            'choose its result "softmax_4" with --keep-output',
+        ),
         (lambda x: x @ W, {"layers": True}, "layers must be a count from 1, or 'all', not True"),
         (lambda x: x @ W, {"loss": "hinge"}, "loss must be 'cross_entropy' or 'mse', not 'hinge'"),
         (lambda x: x @ W, {"learning_rate": np.nan}, "learning_rate must be from 0 to 1e6, not nan"),

@@ -77,7 +77,7 @@ def run_command(
     truth = read_labels(labels, samples.names, image.outputs[0], labelling) if labels else None
     if is_sound and reset is False:
         raise UsageError("each clip starts from a reset, so --no-reset has no place: join the clips into one file")
-    if reset is None and not image.stream and image.header.reset_steps and len(samples) > 1:
+    if reset is None and not image.stream and image.has_state and len(samples) > 1:
         advice = "add --reset if they are independent, or --no-reset if they are one sequence"
         print_problem("warning", f"the model's state carries over from each sample to the next: {advice}")
     with Device(image, board, port, emulator) if board or port else nullcontext(Simulator(image)) as runner:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +21,7 @@ from kernlet.opening import as_image
 from kernlet.runners.base import Runner
 from kernlet.runners.simulator import Simulator
 from kernlet.runners.trainer import Trainer, file_kind
+from kernlet.training.plan import TrainingPlan
 
 _HELD_OUT = 0.2
 
@@ -77,11 +79,12 @@ def train_command(
     spare_inputs(save_parameters, [output, *(path for path in read if path != parameters)])
     rng = np.random.default_rng(seed)
     taught, held = split_off(examples, hold_out, rng) if examples else ([], [])
+    _require_an_update(image, epochs * len(taught))
     facts: dict[str, Any] = {"samples": len(taught), "held_out": len(held), "losses": []}
     with Trainer(image, board=board, port=port, emulator=emulator) as trainer:
         if parameters:
             _restore(trainer, parameters)
-        metric, measure = _metric(image)
+        metric, measure = _metric(trainer.plan)
         scores = {"before": measure(trainer.machine, held)} if held else {}
         for epoch in range(1, 1 + epochs * bool(taught)):
             facts["losses"].append(_epoch(trainer, [taught[at] for at in rng.permutation(len(taught))], epoch))
@@ -97,11 +100,7 @@ def train_command(
         print_json(facts | {metric: scores})
         return
     if held:
-        titles = {"before": "before", "after": "after, as it learned", "saved": "after, as it is saved"}
-        rows = (
-            (titles[key], f"{value:.2%}" if metric == "accuracy" else f"{value:.5g}") for key, value in scores.items()
-        )
-        print_table((f"on {len(held)} held-out samples", metric), rows, to_the_right=[metric])
+        _print_scores(metric, scores, len(held))
     print_line(f"wrote {output}" + (f" and {save_parameters}" if save_parameters else ""))
 
 
@@ -112,9 +111,23 @@ def _restore(trainer: Trainer, block: Path) -> None:
         raise InputError(f"{block}: {error}") from None
 
 
-def _metric(image: Image) -> tuple[str, Callable[[Runner, Sequence[Example]], float]]:
+def _metric(plan: TrainingPlan) -> tuple[str, Callable[[Runner, Sequence[Example]], float]]:
+    if not plan.loss.classes:
+        return "mse", error_on
+    is_single_logit = plan.loss.scores.size == 1 and plan.loss.scores in plan.graph.outputs
+    return "accuracy", partial(accuracy_on, is_single_logit=is_single_logit)
+
+
+def _require_an_update(image: Image, steps: int) -> None:
     assert image.options.training
-    return ("mse", error_on) if image.options.training.loss == "mse" else ("accuracy", accuracy_on)
+    if 0 < steps < (size := image.options.training.batch_size):
+        raise UsageError(f"--batch-size {size} is more than the {steps} steps of all the epochs: nothing would learn")
+
+
+def _print_scores(metric: str, scores: dict[str, float], count: int) -> None:
+    titles = {"before": "before", "after": "after, as it learned", "saved": "after, as it is saved"}
+    rows = ((titles[key], f"{value:.2%}" if metric == "accuracy" else f"{value:.5g}") for key, value in scores.items())
+    print_table((f"on {count} held-out samples", metric), rows, to_the_right=[metric])
 
 
 def _epoch(trainer: Trainer, examples: Sequence[Example], number: int) -> float:

@@ -46,7 +46,7 @@ class DataOptions:
 
     def warn_of_state(self, trial: Trial) -> None:
         is_unclear = not self.is_order_stated and not isinstance(trial.samples.samples, _Features)
-        if is_unclear and trial.image.header.reset_steps and len(trial.samples) > 1:
+        if is_unclear and trial.image.has_state and len(trial.samples) > 1:
             advice = "add --reset if they are independent, --no-reset if they are one sequence, or --sequence-length"
             print_problem("warning", f"the model's state carries over from each sample to the next: {advice}")
 

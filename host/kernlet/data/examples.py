@@ -52,8 +52,14 @@ def split_off(
     return ordered[: len(ordered) - count], ordered[len(ordered) - count :]
 
 
-def accuracy_on(runner: Runner, examples: Sequence[Example]) -> float:
-    predicted = predict(_outputs(runner, examples), runner.outputs[0])
+def accuracy_on(runner: Runner, examples: Sequence[Example], is_single_logit: bool = False) -> float:
+    """A single logit means class 1 from 0 up, where a single probability does from 0.5."""
+    outputs, info = _outputs(runner, examples), runner.outputs[0]
+    predicted = (
+        np.array([real_values(each, info).item() > 0 for each in outputs])
+        if is_single_logit
+        else predict(outputs, info)
+    )
     return float(np.mean(predicted == [example.target for example in examples]))
 
 

@@ -67,6 +67,11 @@ class Image:
         """How many of the reset steps set up what a reset keeps."""
         return int(self._layout().load_steps) if self.has_layout else 0
 
+    @property
+    def has_state(self) -> bool:
+        """Whether an invocation depends on those before it. What a model learns does not count."""
+        return bool(self.header.reset_steps > self.load_steps)
+
     @cached_property
     def entries(self) -> tuple[range, ...]:
         """The steps of each entry point. The first is the invocation."""

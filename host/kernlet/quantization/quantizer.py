@@ -147,6 +147,8 @@ def wide_layers(image: Image) -> list[int]:
 def _float_graph(image: Image) -> Graph:
     if image.stream:
         raise UsageError("the image has a front end, which is not quantised: give the model itself, and its features")
+    if image.options.training:
+        raise UsageError("the image has a training step, which is not quantised: give the model itself")
     graph = read_graph(image.source, image.options)
     if has_quantized_activations(graph):
         raise ModelError(f"{image.source.name} is quantised already: give the float model that it came from")

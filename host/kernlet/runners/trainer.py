@@ -50,17 +50,12 @@ class Trainer:
         port: str | Link | None = None,
         emulator: str | None = None,
     ) -> None:
-        settings: dict[str, Any] = {
-            "layers": layers,
-            "loss": loss,
-            "optimizer": optimizer,
-            "learning_rate": learning_rate,
-        }
-        settings |= {"momentum": momentum, "batch_size": batch_size, "betas": betas, "epsilon": epsilon}
+        settings = {"layers": layers, "loss": loss, "optimizer": optimizer, "learning_rate": learning_rate}
+        tuning = {"momentum": momentum, "batch_size": batch_size, "betas": betas, "epsilon": epsilon}
         cpu, flash = choose_target(None, board)
         fits = find_board(board).fits if board else None
-        self.image = as_image(model, cpu or DEFAULT_CPU, flash, fits, training=settings)
-        self._plan = read_training_plan(self.image.source, self.image.options)
+        self.image = as_image(model, cpu or DEFAULT_CPU, flash, fits, training={**settings, **tuning})
+        self.plan = read_training_plan(self.image.source, self.image.options)
         self.machine: Machine = Device(self.image, board, port, emulator) if board or port else Simulator(self.image)
         self.machine.reload()  # a board may hold what it learned earlier
         self.inputs, self.outputs = self.image.inputs, self.image.outputs
@@ -106,27 +101,27 @@ class Trainer:
     @property
     def parameters(self) -> dict[str, Array]:
         """Copies in float32 and in TFLite's layouts, under names such as "layer_5.weight"."""
-        names = (parameter.name for parameter in self._plan.parameters)
-        return dict(zip(names, self._plan.split(self._read_parameters()), strict=True))
+        names = (parameter.name for parameter in self.plan.parameters)
+        return dict(zip(names, self.plan.split(self._read_parameters()), strict=True))
 
     def save_parameters(self) -> bytes:
         """The block that an export's NAME_save_parameters gives."""
-        return self._plan.pack_block(self._read_parameters())
+        return self.plan.pack_block(self._read_parameters())
 
     def restore_parameters(self, block: bytes) -> None:
         """Starts afresh from a block's parameters, at the same rate. A block that is refused changes nothing."""
-        floats, rate = self._plan.unpack_block(bytes(block)), self.learning_rate
+        floats, rate = self.plan.unpack_block(bytes(block)), self.learning_rate
         self.machine.reload()
         self.learning_rate = rate
-        self._write(TARGET + self._plan.loss.scores.size, floats)
+        self._write(self.plan.first_parameter, floats)
 
     def save(self, path: PathLike) -> None:
         """Writes the model with what it has learned, in the source's own types and quantisation."""
         identifier = file_kind(path)
-        write_file(path, write_flatbuffer(tuned_model(self._plan, list(self.parameters.values())), identifier))
+        write_file(path, write_flatbuffer(tuned_model(self.plan, list(self.parameters.values())), identifier))
 
     def _as_target(self, target: Any) -> Array:
-        loss = self._plan.loss
+        loss = self.plan.loss
         try:
             given = np.asarray(target)
         except (TypeError, ValueError) as error:
@@ -161,7 +156,7 @@ class Trainer:
         return float(np.frombuffer(self._read(index, 1), np.float32)[0])
 
     def _read_parameters(self) -> bytes:
-        return self._read(TARGET + self._plan.loss.scores.size, self._plan.parameter_count)
+        return self._read(self.plan.first_parameter, self.plan.parameter_count)
 
 
 def file_kind(path: PathLike) -> bytes:

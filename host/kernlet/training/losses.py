@@ -39,6 +39,7 @@ class Loss:
             return Loss(output, copies, 0)
         last = producers.get(copies[-1])
         if last is None or last.op not in _SQUASHING:
+            _refuse_moved_probabilities(last, producers)
             classes = next((size for size in reversed(output.shape) if size > 1), 1)
             return Loss(output, copies, classes, is_binary=classes == 1)
         logits = last.input()
@@ -74,6 +75,18 @@ class Loss:
             slope = flow.multiply(flow.subtract(flow("EXP", logarithms), target), -weight * self.sharpness)
         total = flow.reshape(flow.sum(terms, range(terms.rank)), ())
         return flow.multiply(total, weight), flow.reshape(slope, self.scores.shape)
+
+
+def _refuse_moved_probabilities(last: Node | None, producers: dict[Tensor, Node]) -> None:
+    """They would pass for logits, and the model would learn the wrong loss."""
+    node = last
+    while node and (node.op in CONVERSIONS or has_trait(node, Trait.MOVES_DATA) or has_trait(node, Trait.RESHAPE)):
+        node = producers.get(node.input())
+    if last and node and node.op in _SQUASHING:
+        raise UsageError(
+            f"cross-entropy needs the logits, but a {last.op} follows the last {node.op}: "
+            f'choose its result "{node.output.name}" with --keep-output'
+        )
 
 
 def _copies(tensor: Tensor, producers: dict[Tensor, Node]) -> tuple[Tensor, ...]:

@@ -38,8 +38,10 @@ def find_parameters(graph: Graph, layers: int | str) -> list[Parameter]:
     constants, number = constants_of(graph), {node: layer for layer, node in enumerate(graph.nodes)}
     weighted = [node for node in needed_nodes(graph.nodes, graph.outputs) if _has_weights(node, constants)]
     count = len(weighted) if layers == ALL_LAYERS else int(layers)
-    if not 0 < count <= len(weighted):
-        raise UsageError(f"{graph.name} has {len(weighted)} layers with weights, so {layers} of them cannot learn")
+    if not weighted:
+        raise UsageError(f"{graph.name} has no dense layer, matrix product or convolution whose weights could learn")
+    if count > len(weighted):
+        raise UsageError(f"{count} layers cannot learn, because {graph.name} has only {len(weighted)} with weights")
     for place, node in enumerate(reversed(weighted[-count:])):
         if not has_trait(node, Trait.WEIGHTED):
             advice = f"only the {place} after it can learn" if place else "the model cannot learn"

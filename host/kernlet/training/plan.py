@@ -43,6 +43,11 @@ class TrainingPlan:
         return [real_value(self.graph, each.node, each.position) for each in self.parameters]
 
     @property
+    def first_parameter(self) -> int:
+        """Its place among the floats of the learned state."""
+        return TARGET + self.loss.scores.size
+
+    @property
     def parameter_count(self) -> int:
         return sum(each.tensor.size for each in self.parameters)
 

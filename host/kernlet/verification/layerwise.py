@@ -153,14 +153,18 @@ def _tolerance_for(node: Node, operands: Values, usual: Tolerance) -> Tolerance:
     return replace(usual, atol=usual.atol + usual.rtol * _SHARE_FOR_TERMS * largest)
 
 
-def read_probes(machine: Machine, arrays: Sequence[Array], probes: Sequence[Probe]) -> list[Array]:
-    """Runs one invocation."""
-    return [_read(machine, probe) for probe in _walk(machine, arrays, probes)]
+def read_probes(
+    machine: Machine, arrays: Sequence[Array], probes: Sequence[Probe], entry: int | None = None
+) -> list[Array]:
+    """Calls an entry point: by default the one that runs every layer."""
+    return [_read(machine, probe) for probe in _walk(machine, arrays, probes, entry)]
 
 
-def _walk(machine: Machine, arrays: Sequence[Array], probes: Sequence[Probe]) -> Iterator[Probe]:
+def _walk(
+    machine: Machine, arrays: Sequence[Array], probes: Sequence[Probe], entry: int | None = None
+) -> Iterator[Probe]:
     machine.write_inputs(arrays)
-    machine.begin(machine.image.whole_entry)
+    machine.begin(machine.image.whole_entry if entry is None else entry)
     for probe in probes:
         machine.run_until(probe.ready)
         yield probe
