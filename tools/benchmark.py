@@ -104,10 +104,18 @@ def perceptron() -> Any:
     return net.finish()
 
 
+def small_perceptron() -> Any:
+    """The loss and the steps' own overhead weigh most on a small network."""
+    net = Network()
+    net.dense(net.dense(net.dense(net.input((1, 32)), 32), 32), 4, activation="NONE")
+    return net.finish()
+
+
 # The model, the layers that learn by SGD, and how many inferences a step may cost.
 LEARNERS: dict[str, tuple[Callable[[], Any], int | str, float]] = {
     "learn_keywords_int8": (keywords, 1, 1.05),
     "learn_perceptron_float32": (perceptron, "all", 3.5),
+    "learn_small_perceptron_float32": (small_perceptron, "all", 3.5),
     "learn_separable_float32": (partial(separable, "float32"), "all", 3.5),
     "learn_residual_float32": (partial(residual, "float32"), "all", 3.5),
     "learn_digits.circle": (lambda: DIGITS_CIRCLE, "all", 3.5),

@@ -345,6 +345,12 @@
 
 /* Learning. */
 
+#define KL_LAYOUT_kl_gradient(T) \
+    KL_FIELD_AT(T, left, 0); \
+    KL_FIELD_AT(T, right, 4); \
+    KL_FIELD_AT(T, rows, 8); \
+    KL_FIELD_AT(T, columns, 12)
+
 #define KL_LAYOUT_kl_scaled_rows(T) \
     KL_FIELD_AT(T, width, 0); \
     KL_FIELD_AT(T, count, 4); \

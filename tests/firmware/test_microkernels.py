@@ -23,7 +23,7 @@ from support.loop_cases.depthwise import (
 )
 from support.loop_cases.direct_layers import DIRECT_KERNELS, direct_layers
 from support.loop_cases.elementwise import elementwise
-from support.loop_cases.learning import dense_gradients
+from support.loop_cases.learning import dense_gradients, learning_layer
 from support.loop_cases.movements import movements
 from support.loop_cases.other_layers import other_layers, unpacked_layers
 from support.loop_cases.panels import (
@@ -56,6 +56,21 @@ def compiled(graphs, cpu, kernels=None):
     return image, [(sample, kernlet.Simulator(image).run(*sample)) for sample in samples_for(graph)]
 
 
+def take_a_step(machine, sample):
+    machine.reload()
+    machine.write_inputs(sample)
+    machine.call(machine.image.whole_entry)
+
+
+def learning(graph):
+    """As `compiled`, but each result is that of an inference after one training step on its sample."""
+    simulator, results = kernlet.Simulator(kernlet.compile(graph, training={"loss": "mse"})), []
+    for sample in samples_for(graph):
+        take_a_step(simulator, sample)
+        results.append((sample, simulator.run(*sample)))
+    return simulator.image, results
+
+
 @cache
 def cases_for_any_core():
     models = (
@@ -80,6 +95,7 @@ def cases_for_the_dsp_extension():
         compiled([winograd_layers()], DEFAULT_CPU, ["conv_s8_winograd"]),
         compiled([narrow_layers()], DEFAULT_CPU, ["conv_s8_narrow"]),
         compiled([random_convolutions(3, 25)], DEFAULT_CPU, ["conv_s8_unpaired"]),
+        learning(learning_layer()),  # these cores have the FPU too
     ]
 
 
@@ -108,9 +124,11 @@ def assert_gives(device, sample, expected):
     for offset, array in zip(image.input_offsets, sample, strict=True):
         arena[offset : offset + array.nbytes] = array.tobytes()
     device.write(0, bytes(arena))
+    if image.options.training:
+        take_a_step(device, sample)
+        device.write_inputs(sample)
     device.reset()
-    device.begin()
-    device.run_until(image.header.step_count)
+    device.call(0)
     arena = device.read(0, image.arena_bytes)
     for offset, info, wanted in zip(image.output_offsets, image.outputs, expected, strict=True):
         if arena[offset : offset + wanted.nbytes] != wanted.tobytes():

@@ -6,7 +6,7 @@ import pytest
 
 import kernlet
 from support.examples import DIGITS, LABELS
-from support.learning import mirrored_digits
+from support.learning import accuracy, mirrored_digits
 
 LESSONS = ("--inputs", "mirrored.npy", "--labels", LABELS)
 
@@ -23,8 +23,8 @@ def test_it_reports_the_losses_and_the_accuracy_of_what_it_saved(train):
     assert (facts["samples"], facts["held_out"], len(facts["losses"])) == (140, 60, 5)
     assert facts["losses"][-1] < facts["losses"][0] / 2
     for model, key in ((DIGITS, "before"), ("tuned.tflite", "saved")):
-        predicted = [kernlet.Simulator(model).run(sample)[0].argmax() for sample in samples[140:]]
-        assert facts["accuracy"][key] == pytest.approx(np.mean(predicted == classes[140:]))
+        expected = accuracy(kernlet.Simulator(model), samples[140:], classes[140:])
+        assert facts["accuracy"][key] == pytest.approx(expected)
     assert facts["accuracy"]["saved"] > facts["accuracy"]["before"] + 0.2
 
 

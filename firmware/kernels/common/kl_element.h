@@ -42,4 +42,9 @@ void kl_store_integer(uint32_t type, void *array, uint32_t index, int64_t value)
 double kl_load_real(uint32_t type, const void *array, uint32_t index);
 void kl_store_real(uint32_t type, void *array, uint32_t index, double value);
 
+/* Tests the bits, which is faster than a float comparison with or without an FPU. */
+KL_INLINE bool kl_is_zero(float value) {
+    return kl_float_bits(value) << 1 == 0;
+}
+
 #endif

@@ -3,13 +3,18 @@
 
 KL_DECLARE_KERNEL(require_finite_f32);
 
+KL_INLINE uint32_t greater(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+
 /* The greatest magnitude, or NaN if there is one: floats of one sign have the same order as their bits. */
 static float peak(const kl_word *values, uint32_t count) {
     uint32_t doubled = 0;
-    while (count--) {
-        const uint32_t next = *values++ << 1;
-        doubled = next > doubled ? next : doubled;
+    for (; count >= 4; count -= 4, values += 4) {
+        const uint32_t a = values[0], b = values[1], c = values[2], d = values[3];
+        doubled = greater(greater(greater(greater(doubled, a << 1), b << 1), c << 1), d << 1);
     }
+    while (count--) doubled = greater(doubled, *values++ << 1);
     return kl_float_from_bits(doubled >> 1);
 }
 

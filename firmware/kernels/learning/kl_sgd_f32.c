@@ -8,7 +8,8 @@ static void descend(const kl_model *model, const void *record, float *parameters
     const kl_sgd_f32_record *sgd = record;
     const float momentum = sgd->momentum;
     if (kl_is_zero(momentum)) {
-        kl_add_gradient(parameters, gradient, -rate);
+        const float scale = -rate;
+        kl_add_outer_product(parameters, gradient, &scale);
         return;
     }
     float *velocity = kl_arena_at(model, sgd->velocity);

@@ -3,21 +3,13 @@
 
 static const float one = 1.0f;
 
-KL_SHARED void kl_add_gradient(float *sums, const kl_gradient *gradient, float scale) {
-    const kl_scaled_rows shape = {gradient->columns, 1, 0, 0};
-    for (uint32_t row = 0; row < gradient->rows; row++, sums += shape.width) {
-        const float factor = scale * gradient->left[row];
-        if (!kl_is_zero(factor)) kl_add_scaled_rows(sums, gradient->right, &factor, &shape);
-    }
-}
-
 KL_SHARED kl_status kl_update_parameters(const kl_model *model, const kl_update *update, kl_optimizer *optimize) {
     const kl_outer_product *product = &update->gradient;
     kl_gradient gradient = {kl_operand_at(model, product->left), kl_operand_at(model, product->right), product->rows,
                             product->columns};
     float *batch = update->batch_size > 1 ? kl_arena_at(model, update->batch) : NULL;
     if (batch) {
-        kl_add_gradient(batch + 1, &gradient, one);
+        kl_add_outer_product(batch + 1, &gradient, &one);
         batch[0] += one;
         if (batch[0] < (float)update->batch_size) return KL_OK;
         gradient = (kl_gradient){&one, batch + 1, 1, product->rows * product->columns};

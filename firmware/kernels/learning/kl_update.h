@@ -2,17 +2,10 @@
 #ifndef KL_UPDATE_H
 #define KL_UPDATE_H
 
-#include "kl_add_scaled_rows.h"
+#include "kl_add_outer_product.h"
 #include "kl_bounds.h"
+#include "kl_element.h"
 #include "kl_records_learning.h"
-
-/* A kl_outer_product in memory. */
-typedef struct {
-    const float *left;
-    const float *right;
-    uint32_t rows;
-    uint32_t columns;
-} kl_gradient;
 
 /* Takes the parameters one step. `record` starts with a kl_update. */
 typedef void kl_optimizer(const kl_model *model, const void *record, float *parameters, const kl_gradient *gradient,
@@ -20,9 +13,6 @@ typedef void kl_optimizer(const kl_model *model, const void *record, float *para
 
 /* Adds the gradient to the batch, and calls the optimiser if that is then whole. */
 kl_status kl_update_parameters(const kl_model *model, const kl_update *update, kl_optimizer *optimize);
-
-/* Adds `scale` times the gradient to as many sums. */
-void kl_add_gradient(float *sums, const kl_gradient *gradient, float scale);
 
 /* The bytes of all elements, or 0 if the product is not sound. */
 uint32_t kl_outer_product_bytes(const kl_model *model, const kl_outer_product *product);

@@ -15,6 +15,9 @@
 #endif
 
 #if KL_HAS_VFP
+#ifndef kl_add_outer_product
+#define kl_add_outer_product kl_add_outer_product_vfp
+#endif
 #ifndef kl_add_scaled_rows
 #define kl_add_scaled_rows kl_add_scaled_rows_vfp
 #endif

@@ -24,9 +24,4 @@ KL_ASSERT_LAYOUT(kl_scaled_rows);
 
 void kl_add_scaled_rows(float *sums, const float *rows, const float *factors, const kl_scaled_rows *shape);
 
-/* Tests the bits, which is faster than a float comparison with or without an FPU. */
-KL_INLINE bool kl_is_zero(float value) {
-    return kl_float_bits(value) << 1 == 0;
-}
-
 #endif
