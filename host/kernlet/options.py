@@ -136,6 +136,8 @@ def make_options(base: Options, **chosen: Any) -> Options:
 
 def make_training(base: Training, settings: Mapping[str, Any]) -> Training:
     """`base` with the settings that are not None. NumPy's numbers become Python's, which an image can store."""
+    if not isinstance(settings, Mapping):
+        raise UsageError(f"training must be a mapping such as {{'layers': 1}}, not {settings!r}")
     if unknown := settings.keys() - vars(base).keys():
         raise UsageError(f"training has no setting {min(unknown)!r}; it has {', '.join(vars(base))}")
     given = {name: value for name, value in settings.items() if value is not None}

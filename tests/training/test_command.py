@@ -53,6 +53,9 @@ def test_the_squared_error_takes_a_table_of_targets(train, rng):
     )
     assert json.loads(done.out)["mse"]["saved"] < 1e-6
     np.testing.assert_allclose(kernlet.Simulator("tuned.tflite").run(np.ones(3))[0], [9, 12], atol=1e-3)
+    np.save("gap.npy", np.where(np.arange(80).reshape(40, 2) == 79, np.nan, 1))
+    refused = train("--inputs", "x.npy", "--labels", "gap.npy", "--loss", "mse", "--hold-out", 1, model="line.kimg")
+    assert refused.err == "error: gap.npy: the target of x.npy:39 is not finite\n"
 
 
 def test_a_single_logit_means_class_1_from_0_up(train):

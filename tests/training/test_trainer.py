@@ -195,6 +195,15 @@ def test_tflm_runs_a_saved_model(tmp_path):
         np.testing.assert_allclose(trainer.run(*sample)[0], expected, atol=24)
 
 
+def test_arguments_of_the_wrong_kind_are_named():
+    with pytest.raises(kernlet.UsageError, match="training must be a mapping such as"):
+        kernlet.compile(DIGITS, training=True)
+    with pytest.raises(kernlet.UsageError, match="is bytes, such as those of a file, not str"):
+        trainer_of(lambda x: x @ W).restore_parameters("block.bin")
+    with pytest.raises(kernlet.UsageError, match="learning_rate must be from 0 to 1e6, not None"):
+        trainer_of(lambda x: x @ W).learning_rate = None
+
+
 def test_an_image_keeps_its_settings(tmp_path):
     kernlet.Trainer(DIGITS, 2, optimizer="adam", learning_rate=np.float32(0.25), betas=[0.5, 0.75]).image.save(
         tmp_path / "a.kimg"
@@ -215,6 +224,7 @@ def test_an_image_keeps_its_settings(tmp_path):
             'choose its result "softmax_4" with --keep-output',
         ),
         (lambda x: x @ W, {"layers": True}, "layers must be a count from 1, or 'all', not True"),
+        (lambda x: x @ W, {"emulator": "qemu"}, "an emulator needs a board"),
         (lambda x: x @ W, {"loss": "hinge"}, "loss must be 'cross_entropy' or 'mse', not 'hinge'"),
         (lambda x: x @ W, {"learning_rate": np.nan}, "learning_rate must be from 0 to 1e6, not nan"),
         (

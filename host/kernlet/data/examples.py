@@ -34,6 +34,9 @@ def read_examples(
         targets = [arrays[0] for arrays in read_samples([labels], [real], ReadOptions())]
         if len(targets) != len(samples):
             raise InputError(f"{labels} has {len(targets)} targets, but there are {len(samples)} samples")
+        for name, target in zip(samples.names, targets, strict=True):
+            if not np.isfinite(target).all():
+                raise InputError(f"{labels}: the target of {name} is not finite")
     else:
         targets = list(read_labels(labels, samples.names, output, labelling))
     return list(map(Example, samples.names, samples, targets)), list(samples.files)

@@ -15,7 +15,7 @@ from kernlet.frontends.tflite.writer import write_flatbuffer
 from kernlet.image.image import Image
 from kernlet.ir.graph import Array, describe
 from kernlet.opening import as_image
-from kernlet.options import Training, make_training
+from kernlet.options import Training
 from kernlet.runners.base import Machine, Outputs
 from kernlet.runners.device import Device
 from kernlet.runners.simulator import Simulator
@@ -50,6 +50,8 @@ class Trainer:
         port: str | Link | None = None,
         emulator: str | None = None,
     ) -> None:
+        if emulator and not board:
+            raise UsageError("an emulator needs a board")
         settings = {"layers": layers, "loss": loss, "optimizer": optimizer, "learning_rate": learning_rate}
         tuning = {"momentum": momentum, "batch_size": batch_size, "betas": betas, "epsilon": epsilon}
         cpu, flash = choose_target(None, board)
@@ -96,7 +98,7 @@ class Trainer:
 
     @learning_rate.setter
     def learning_rate(self, rate: float) -> None:
-        self._write(RATE, np.float32(make_training(Training(), {"learning_rate": rate}).learning_rate).tobytes())
+        self._write(RATE, np.float32(Training(learning_rate=rate).learning_rate).tobytes())
 
     @property
     def parameters(self) -> dict[str, Array]:
@@ -110,6 +112,8 @@ class Trainer:
 
     def restore_parameters(self, block: bytes) -> None:
         """Starts afresh from a block's parameters, at the same rate. A block that is refused changes nothing."""
+        if not isinstance(block, bytes | bytearray | memoryview | np.ndarray):
+            raise UsageError(f"a block of parameters is bytes, such as those of a file, not {type(block).__name__}")
         floats, rate = self.plan.unpack_block(bytes(block)), self.learning_rate
         self.machine.reload()
         self.learning_rate = rate
