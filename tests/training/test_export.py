@@ -87,3 +87,8 @@ def test_another_export_has_none_of_it(tmp_path):
     kernlet.export(kernlet.compile(DIGITS), tmp_path, "digits")
     assert not [path.name for path in tmp_path.iterdir() if "learn" in path.name or "gradient" in path.name]
     assert "train" not in (tmp_path / "digits.h").read_text()
+
+
+def test_tflms_interface_is_refused_because_it_would_not_see_what_was_learned(cli):
+    done = cli("export", DIGITS, "-o", "c", "--name", "digits", "--trainable", "1", "--tflm-api")
+    assert done.err == "error: TFLM's interface cannot learn: leave out --tflm-api, and infer with digits_invoke\n"

@@ -1,5 +1,6 @@
 """The functions of a model that learns."""
 
+from kernlet.errors import UsageError
 from kernlet.frontends.source import read_training_plan
 from kernlet.image.c_text import render
 from kernlet.image.export_options import ExportOptions
@@ -12,6 +13,8 @@ from kernlet.training.plan import TRAINING_STEP
 def part(image: Image, options: ExportOptions) -> Part:
     if not image.options.training:
         return Part()
+    if options.tflm_api:  # each interpreter loads the model anew, with the source's parameters
+        raise UsageError(f"TFLM's interface cannot learn: leave out --tflm-api, and infer with {options.name}_invoke")
     plan = read_training_plan(image.source, image.options)
     values = {
         "name": options.name,
