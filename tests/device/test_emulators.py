@@ -146,6 +146,7 @@ def test_a_firmware_that_sleeps_for_ever_is_given_up_on(emulator, request, monke
             device.run(np.ones((5, 7), np.int16))
 
 
+@pytest.mark.filterwarnings("error:.*loses long frames")
 @pytest.mark.parametrize("emulator", ["unicorn", "qemu"])
 def test_an_emulator_that_waits_for_the_processor_has_not_failed(emulator, request, monkeypatch):
     """While requests are held back, the emulator is silent and gets no processor time, as on a busy computer."""

@@ -80,7 +80,8 @@ class _Deadline:
 
     @property
     def emulator_seconds(self) -> float | None:
-        return self._emulator_times[-1] - self._emulator_times[0] if self._emulator_times else None
+        """Unicorn's clock is a difference of two readings, and so can step back a little."""
+        return max(self._emulator_times) - self._emulator_times[0] if self._emulator_times else None
 
     def allows_another_try(self) -> bool:
         self.tries += 1
@@ -161,13 +162,14 @@ class Session:
         """A long request that stays unanswered gives way to a short and idle one, under the same number.
 
         The agent acts on only one of the two, and its reply says which. So no piece of an update is written twice.
+        An emulator that is silent has lost nothing: it is waiting for a processor.
         """
         self._sequence = (self._sequence + 1) % (1 << 16)
         frame, commands = self._frame(command, at, size, data), {command}
         self._heard = b""
         deadline, wait = _Deadline(self.link, PATIENCE_SECONDS + work_seconds), FIRST_WAIT_SECONDS
         while True:
-            if is_long and deadline.tries == _LONG_TRIES:
+            if is_long and deadline.tries == _LONG_TRIES and deadline.emulator_seconds is None:
                 frame = self._frame(lib.KL_COMMAND_KERNELS, 0xFFFFFFFF, 0, b"")
                 commands.add(lib.KL_COMMAND_KERNELS)
             self.link.write(frame)
