@@ -22,6 +22,7 @@ WITHOUT: dict[str, Callable[[], Any]] = {
     "ranges by error": lambda: patch.object(ranges, "least_error_range", ranges.extremes),
     "corrected biases": lambda: patch.object(quantizer, "correct_biases", return_value=None),
     "rounding with feedback": lambda: patch.object(weights.InputMoments, "damped", return_value=None),
+    "equalised channels": lambda: patch.object(quantizer, "equalize", return_value=None),
 }
 
 

@@ -54,9 +54,10 @@ class LayerError:
     @property
     def drowned_snr_db(self) -> float | None:
         """The own ratio of the median channel, if a few loud channels hide that the others are lost in the noise."""
-        if not len(signals := self.channel_signals[self.channel_signals > 0]) or not math.isfinite(self.own.snr_db):
+        if not (is_live := self.channel_signals > 0).any() or not math.isfinite(self.own.snr_db):
             return None
-        gap = 10 * math.log10(signals.mean() / np.median(signals))
+        signals, noises = self.channel_signals[is_live], self.tensor.channel_gains[is_live] ** -2.0
+        gap = 10 * math.log10(signals.mean() / noises.mean() / np.median(signals / noises))
         return self.own.snr_db - gap if gap > _GAP_DB and self.own.snr_db - gap < _SOUND_DB else None
 
     @property
@@ -158,10 +159,20 @@ def _add(row: LayerError, saturation: Saturation, found: list[Array], ideal: lis
         row.channel_signals = row.channel_signals + signals.sum(tuple(range(tensor.rank)))
     if tensor.quantization:
         quanta, bounds = (
-            saturation.clamp(tensor, references[0]) / tensor.scale + tensor.zero_point,
+            _louder(saturation.clamp(tensor, references[0]), tensor) / tensor.scale + tensor.zero_point,
             np.iinfo(tensor.dtype),
         )
         row.clipped_values += int(np.count_nonzero((quanta < bounds.min - 1) | (quanta > bounds.max + 1)))
+
+
+def _real(stored: Array, tensor: Tensor) -> Array:
+    """As in the float model, before `quantize` gave the channels their gains."""
+    values = dequantize(stored, tensor)
+    return values if tensor.gains is None else np.asarray(values / tensor.channel_gains)
+
+
+def _louder(real: Array, tensor: Tensor) -> Array:
+    return real if tensor.gains is None else np.asarray(real * tensor.channel_gains)
 
 
 def _is_idle(row: LayerError, node: Node | None) -> bool:
@@ -195,7 +206,7 @@ class _Recorder(Probe):
         return values
 
     def reals(self, tensor: Tensor) -> list[Array]:
-        return [dequantize(values, tensor) for values in self.seen[tensor]]
+        return [_real(values, tensor) for values in self.seen[tensor]]
 
 
 class _Follower(_Recorder):
@@ -210,5 +221,5 @@ class _Follower(_Recorder):
         super().see(tensor, values)
         if not source or turn >= len(self._leader.seen[source]):
             return values
-        real = dequantize(self._leader.seen[source][turn], source).reshape(tensor.shape)
+        real = _louder(_real(self._leader.seen[source][turn], source).reshape(tensor.shape), tensor)
         return quantize(real, tensor) if tensor.quantization and tensor.dtype.kind != "f" else real.astype(tensor.dtype)

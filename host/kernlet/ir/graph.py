@@ -88,6 +88,7 @@ class Tensor:
     origin: Origin | None = None
     defect: str | None = None  # why no operator can use it, such as a type that kernlet lacks
     foreign_type: str | None = None  # the name of such a type; `dtype` is then only a placeholder
+    gains: Array | None = None  # by how much `quantize` made its channels louder; they repeat along the last axis
 
     @staticmethod
     def constant(name: str, data: Array, quantization: Quantization | None = None) -> Tensor:
@@ -117,6 +118,11 @@ class Tensor:
     @property
     def has_channel_scales(self) -> bool:
         return self.quantization is not None and self.quantization.per_channel
+
+    @property
+    def channel_gains(self) -> Array:
+        """One for each position on the last axis."""
+        return np.resize(np.ones(1, np.float32) if self.gains is None else self.gains, self.shape[-1:])
 
     @property
     def zero(self) -> Array:

@@ -24,6 +24,7 @@ from kernlet.ops.state_rules import nested_nodes
 from kernlet.options import InputShapes, Options
 from kernlet.quantization.bias_correction import correct_biases, samples_to_correct_on
 from kernlet.quantization.calibration import calibrate
+from kernlet.quantization.equalization import equalize
 from kernlet.quantization.fidelity import Fidelity, Trial, measure_fidelity
 from kernlet.quantization.groups import Group, is_activation
 from kernlet.quantization.integer_graph import build_integer_graph
@@ -33,6 +34,7 @@ from kernlet.quantization.preparation import has_quantized_activations, prepare
 from kernlet.quantization.probing import all_nodes
 from kernlet.quantization.roles import INT16
 from kernlet.quantization.samples import ArraySamples, SampleSet, screened
+from kernlet.quantization.shortcuts import fold_shortcuts
 
 PRECISIONS = ("int8", "int16", "auto")
 
@@ -102,34 +104,40 @@ def quantize_floats(
     given: Trial, precision: str, goal: Goal, labels: Array | None = None, name: str = "quantized.tflite"
 ) -> Quantized:
     """It quantises the image's source. The result is compiled for the same target."""
-    floats = given.image
-    graph, limit = _float_graph(floats), floats.options.max_iterations
-    samples = screened(given.samples, floats.inputs)
-    trial = Trial(floats, samples)
-    calibration = calibrate(graph, samples, limit)
-    plan, some_samples = (
-        make_plan(graph, calibration),
-        samples_to_correct_on(graph, samples, calibration.nodes_per_sample),
-    )
+    graph, limit = _float_graph(given.image), given.image.options.max_iterations
+    trial = Trial(given.image, screened(given.samples, given.image.inputs))
+    suited = graph if precision == "int16" else _suited_to_int8(graph, trial.samples, limit)
+    first = builds = _Builds(suited, trial, labels, name)
+    wide = tuple(builds.plan.forms) if precision == "int16" else ()
+    if precision == "auto" and goal.shortfalls(first.measure(())):
+        builds = _Builds(graph, trial, labels, name)
+        wide = choose_wide_groups(builds.plan, trial.samples, limit, goal, builds.measure)
+        if goal.shortfalls(raised := builds.measure(wide)) and raised.snr_db <= first.measure(()).snr_db:
+            builds, wide = first, ()
+    _warn_of_floats(builds.image(wide))
+    shortfalls = [] if goal == Goal() else goal.shortfalls(builds.measure(wide))
+    return Quantized(builds.image(wide), trial, first.image(()) if wide and precision == "auto" else None, shortfalls)
 
-    @cache
-    def build(wide: tuple[Group, ...]) -> Image:
-        integers = build_integer_graph(plan, set(wide))
-        correct_biases(graph, integers, some_samples, limit)
+
+class _Builds:
+    """The integer models of one float graph, for each choice of the groups that have 16 bits."""
+
+    def __init__(self, graph: Graph, trial: Trial, labels: Array | None, name: str) -> None:
+        self._trial, self._labels, self._name = trial, labels, name
+        calibration = calibrate(graph, trial.samples, trial.image.options.max_iterations)
+        self.plan = make_plan(graph, calibration)
+        self._some_samples = samples_to_correct_on(graph, trial.samples, calibration.nodes_per_sample)
+        self.image, self.measure = cache(self._image), cache(self._measure)
+
+    def _image(self, wide: tuple[Group, ...]) -> Image:
+        floats, integers = self._trial.image, build_integer_graph(self.plan, set(wide))
+        correct_biases(self.plan.graph, integers, self._some_samples, floats.options.max_iterations)
         # The file's name for the graph is not the source's, so that a copy under another name gives the same bytes.
         file = write_flatbuffer(replace(integers.graph, name="main"), TFLITE)
-        return compile_source(Source(name, file, floats.source.plugins), _target_options(floats.options))
+        return compile_source(Source(self._name, file, floats.source.plugins), _target_options(floats.options))
 
-    @cache
-    def measure(wide: tuple[Group, ...]) -> Fidelity:
-        return measure_fidelity(trial, trial.with_image(build(wide)), labels)
-
-    wide = tuple(plan.forms) if precision == "int16" else ()
-    if precision == "auto":
-        wide = choose_wide_groups(plan, samples, limit, goal, measure)
-    _warn_of_floats(build(wide))
-    shortfalls = [] if goal == Goal() else goal.shortfalls(measure(wide))
-    return Quantized(build(wide), trial, build(()) if wide and precision == "auto" else None, shortfalls)
+    def _measure(self, wide: tuple[Group, ...]) -> Fidelity:
+        return measure_fidelity(self._trial, self._trial.with_image(self.image(wide)), self._labels)
 
 
 def wide_layers(image: Image) -> list[int]:
@@ -160,6 +168,14 @@ def _float_graph(image: Image) -> Graph:
         if has_weights and not all(np.isfinite(tensor.data).all() for tensor in node.inputs if tensor.data is not None):
             cause = "hold NaN or infinity, as after training that diverged"
             raise ModelError(f'{image.source.name} cannot be quantised: the weights of "{node.output.name}" {cause}')
+    return graph
+
+
+def _suited_to_int8(graph: Graph, samples: SampleSet, max_iterations: int) -> Graph:
+    """These trade the weights' precision for that of the values, which does not pay where values have 16 bits."""
+    graph = graph.copy()
+    fold_shortcuts(graph, samples, max_iterations)
+    equalize(graph, samples, max_iterations)
     return graph
 
 

@@ -94,6 +94,12 @@ def extremes(histograms: Sequence[Histogram]) -> tuple[float, float]:
     return min(lows), max(highs)
 
 
+def rounding_noise(histogram: Histogram) -> float:
+    """The mean squared error of 8 bits between its extremes."""
+    low, high = histogram.extremes()
+    return ((high - low) / _STEPS) ** 2 / 12
+
+
 def _clipping_error(values: Array, shares: Array, count: int, limits: Array) -> Array:
     """For each limit above zero.
 

@@ -51,6 +51,12 @@ class InputMoments:
         added = np.where(floor > 0, floor, 1) + powers * depth / self._pixels
         return np.asarray(self._sums + added[:, :, None] * np.eye(depth))
 
+    def uncancelled_powers(self) -> Array | None:
+        """For each group, the part of its inputs' power that rounding with feedback cannot cancel."""
+        if (moments := self.damped()) is None:
+            return None
+        return np.asarray(np.square(np.einsum("gkk->gk", np.linalg.cholesky(moments))).sum(1) / self._pixels)
+
     def _add_pending(self) -> None:
         if self._pending:
             patches = np.concatenate(self._pending, 1)
@@ -58,6 +64,12 @@ class InputMoments:
                 products = patches.swapaxes(1, 2) @ patches
                 self._sums = products if self._sums is None else self._sums + products
             self._pixels, self._pending, self._pending_pixels = self._pixels + self._pending_pixels, [], 0
+
+
+def filter_noise(matrices: Array, uncancelled_powers: Array) -> float:
+    """The mean squared error that rounding these weights causes in a sum."""
+    steps = np.abs(matrices).max(1) / _GREATEST_WEIGHT
+    return float((steps**2 / 12 * uncancelled_powers[:, None]).mean())
 
 
 def least_scales(node: Node, input_scale: float) -> Array:

@@ -12,7 +12,7 @@ from circle_schema import circle
 from kernlet import limits
 from kernlet.errors import ModelError
 from kernlet.frontends.signatures import Signature
-from kernlet.frontends.tflite import compression, schema
+from kernlet.frontends.tflite import compression, gains, schema
 from kernlet.frontends.tflite.advice import custom_operator_advice
 from kernlet.frontends.tflite.composites import BODY, COMPOSITE, inline_composites
 from kernlet.frontends.tflite.custom_options import MOST_BYTES_IN_ALL, read_custom_options
@@ -118,6 +118,8 @@ class _Reader:
         listed = compression.listed_tensors(self._compression, index, partial(self._spend, "entries of metadata"))
         tensor_count = self._spend("tensors", stored.TensorsLength())
         tensors = [self._tensor(stored.Tensors(at), listed.get(at)) for at in range(tensor_count)]
+        for at, tensor in enumerate(tensors):
+            tensor.gains = self._gains.get((index, at))
         nodes = [self._node(stored.Operators(at), tensors, depth) for at in range(operator_count)]
         inputs, outputs = (self._tensors(stored, field, tensors) for field in ("Inputs", "Outputs"))
         graph = Graph(text(stored.Name()), nodes, inputs, outputs)
@@ -130,8 +132,15 @@ class _Reader:
     @cached_property
     def _compression(self) -> bytes:
         """The metadata that lists compressed tensors. It is empty in most files."""
+        return self._metadata(compression.METADATA_NAME)
+
+    @cached_property
+    def _gains(self) -> dict[gains.Place, Array]:
+        return gains.read_gains(self._metadata(gains.METADATA_NAME), partial(self._spend, "entries of metadata"))
+
+    def _metadata(self, name: bytes) -> bytes:
         for entry in map(self._model.Metadata, range(self._spend("entries of metadata", self._model.MetadataLength()))):
-            if entry.Name() == compression.METADATA_NAME:
+            if entry.Name() == name:
                 return buffer_contents(entry.Buffer(), self._model, self._file).tobytes()
         return b""
 

@@ -6,7 +6,7 @@ import flatbuffers
 import numpy as np
 
 from kernlet.errors import ModelError
-from kernlet.frontends.tflite import schema
+from kernlet.frontends.tflite import gains, schema
 from kernlet.frontends.tflite.custom_options import write_custom_options
 from kernlet.ir.graph import Array, Graph, Node, Tensor
 from kernlet.ops.base import OPERATORS, custom_code
@@ -49,6 +49,7 @@ class _Writer:
         self._buffers = [_make("Buffer")]
         self._subgraphs: list[Any] = []
         self._operators: dict[str, int] = {}
+        self._gains: dict[gains.Place, Array] = {}
 
     def model(self, graph: Graph) -> Any:
         self._subgraph(graph)
@@ -58,8 +59,13 @@ class _Writer:
             operatorCodes=[_operator_code(op) for op in self._operators],
             subgraphs=self._subgraphs,
             buffers=self._buffers,
+            metadata=[self._metadata(gains.METADATA_NAME, gains.write_gains(self._gains))] if self._gains else None,
             signatureDefs=[_signature(graph)] if graph.input_names or graph.output_names else None,
         )
+
+    def _metadata(self, name: bytes, contents: bytes) -> Any:
+        self._buffers.append(_AlignedBuffer(np.frombuffer(contents, np.uint8)))
+        return _make("Metadata", name=name, buffer=len(self._buffers) - 1)
 
     def _subgraph(self, graph: Graph) -> int:
         numbers = {tensor: number for number, tensor in enumerate(graph.tensors())}
@@ -73,6 +79,7 @@ class _Writer:
         )
         index = len(self._subgraphs)
         self._subgraphs.append(stored)
+        self._gains |= {(index, at): tensor.gains for tensor, at in numbers.items() if tensor.gains is not None}
         stored.operators = [self._node(node, numbers) for node in graph.nodes]
         for node, operator in zip(graph.nodes, stored.operators, strict=True):
             if intermediates := _intermediates(node):
