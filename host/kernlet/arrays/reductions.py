@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from kernlet.arrays.elementwise import abs, maximum, minimum, relu, sqrt, square, sub, to
 from kernlet.arrays.operands import Dims, Value, apply, as_axis, as_integer, as_type, as_value, listed, promoted
+from kernlet.arrays.shaping import sliced_along
 from kernlet.errors import UsageError
 from kernlet.frontends.python.values import Traced, add_members, method, plain, record, with_numpy_keywords
 
@@ -99,10 +100,9 @@ def diff(x: Value, n: SupportsIndex = 1, dim: SupportsIndex = -1) -> Any:
     return apply(_differences, [value], axis, min(count, value.shape[axis]))
 
 
-def _differences(x: Any, axis: int, count: int) -> Any:
-    before = (slice(None),) * axis
+def _differences(x: Traced, axis: int, count: int) -> Traced:
     for _ in range(count):
-        x = sub(x[*before, 1:], x[*before, :-1])
+        x = sub(sliced_along(x, axis, slice(1, None)), sliced_along(x, axis, slice(-1)))
     return x
 
 

@@ -146,7 +146,7 @@ def _indexed(x: Traced, index: Any) -> Traced:
     return x if x.shape == shape else record("RESHAPE", x, shape)
 
 
-def _along(x: Traced, axis: int, item: int | slice) -> Traced:
+def sliced_along(x: Traced, axis: int, item: int | slice) -> Traced:
     return _indexed(x, (*[slice(None)] * axis, item))
 
 
@@ -170,7 +170,7 @@ def _positive(value: SupportsIndex, role: str) -> int:
 
 def _unbind(x: Traced, dim: SupportsIndex = 0) -> tuple[Traced, ...]:
     axis, length = _length(x, dim)
-    return tuple(_along(x, axis, at) for at in range(length))
+    return tuple(sliced_along(x, axis, at) for at in range(length))
 
 
 def _split(x: Traced, split_size: Dims, dim: SupportsIndex = 0) -> tuple[Traced, ...]:
@@ -183,7 +183,7 @@ def _split(x: Traced, split_size: Dims, dim: SupportsIndex = 0) -> tuple[Traced,
         edges = [0, *accumulate(sizes)]
     else:
         edges = [*range(0, length, _positive(split_size, "a size")), length]
-    return tuple(_along(x, axis, slice(*bounds)) for bounds in pairwise(edges))
+    return tuple(sliced_along(x, axis, slice(*bounds)) for bounds in pairwise(edges))
 
 
 def _chunk(x: Traced, chunks: SupportsIndex, dim: SupportsIndex = 0) -> tuple[Traced, ...]:
@@ -197,8 +197,8 @@ def _unfold(x: Traced, dimension: SupportsIndex, size: SupportsIndex, step: Supp
         raise UsageError(f"a window of {size} does not fit a dimension of {length}")
     starts = range(0, length - size + 1, step)
     if size <= len(starts):
-        return stack([_along(x, axis, slice(at, at + starts[-1] + 1, step)) for at in range(size)], -1)
-    windows = stack([_along(x, axis, slice(start, start + size)) for start in starts], axis)
+        return stack([sliced_along(x, axis, slice(at, at + starts[-1] + 1, step)) for at in range(size)], -1)
+    windows = stack([sliced_along(x, axis, slice(start, start + size)) for start in starts], axis)
     return permute(windows, [*(each for each in range(windows.ndim) if each != axis + 1), axis + 1])
 
 

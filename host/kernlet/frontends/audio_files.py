@@ -8,7 +8,7 @@ from kernlet import limits
 from kernlet.audio.settings import PRESET_STRIDES, PreprocessorSettings, read_settings
 from kernlet.errors import KernletWarning, UsageError
 from kernlet.files import PathLike, as_path, read_file
-from kernlet.frontends.c_array import is_c_path, read_c_array
+from kernlet.frontends.c_array import is_c_path, read_model_file
 from kernlet.options import Frontend
 
 _MOST_BYTES = limits.MEBIBYTE
@@ -28,7 +28,7 @@ def open_frontend(choice: PathLike | Frontend | None) -> Frontend | None:
     path = as_path(choice)
     name = path.name.encode(errors="replace").decode()
     if suffix != ".toml":
-        frontend = Frontend(name, "", _read_preprocessor(path))
+        frontend = Frontend(name, "", read_model_file(path))
         text = f"{name} holds no sample rate and no stride, so it is taken only as TFLM's micro_speech example runs it"
         warnings.warn(f"{text}, at 16 kHz and every 20 ms: a .toml file can state them", KernletWarning, stacklevel=3)
         return frontend
@@ -38,12 +38,8 @@ def open_frontend(choice: PathLike | Frontend | None) -> Frontend | None:
         raise UsageError(f"{path} is not a valid front end: it is not UTF-8 text") from None
     settings = read_settings(text, str(path))
     if isinstance(settings, PreprocessorSettings):
-        return Frontend(name, text, _read_preprocessor(path.parent / settings.preprocessor))
+        return Frontend(name, text, read_model_file(path.parent / settings.preprocessor))
     return Frontend(name, text)
-
-
-def _read_preprocessor(path: Path) -> bytes:
-    return read_c_array(path) if is_c_path(path) else read_file(path)
 
 
 def spare_preprocessor(output: Path, frontend: Frontend | None) -> None:

@@ -16,7 +16,7 @@ import numpy as np
 
 from kernlet import limits
 from kernlet.errors import KernletWarning, ModelError, UsageError
-from kernlet.files import read_file
+from kernlet.files import PathLike, as_path, read_file
 from kernlet.frontends.tflite.reader import is_flatbuffer
 
 C_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".ino")
@@ -56,7 +56,13 @@ def is_c_path(path: Path) -> bool:
     return _split(path)[0].suffix.lower() in C_SUFFIXES
 
 
-def read_c_array(path: Path) -> bytes:
+def read_model_file(file: PathLike) -> bytes:
+    """The model's bytes, whether the file is the model itself or holds it as an array."""
+    path = as_path(file)
+    return _read_c_array(path) if is_c_path(path) else read_file(file)
+
+
+def _read_c_array(path: Path) -> bytes:
     file, choice = _split(path)
     data = read_file(file)
     if is_flatbuffer(data, file.name):

@@ -8,8 +8,8 @@ from functools import partial
 
 from kernlet.audio.joining import FEATURES, has_state, join
 from kernlet.errors import KernletWarning, ModelError, UnsupportedModelError, UsageError
-from kernlet.files import PathLike, as_path, read_file
-from kernlet.frontends.c_array import is_c_path, read_c_array
+from kernlet.files import PathLike, as_path
+from kernlet.frontends.c_array import read_model_file
 from kernlet.frontends.cutting import Results, cut, last_sound_tensors
 from kernlet.frontends.graphdef.reader import is_graphdef, read_graphdef
 from kernlet.frontends.input_shapes import set_input_shapes
@@ -75,8 +75,7 @@ def open_source(model: Model) -> Source:
     if isinstance(model, bytes | bytearray | memoryview):  # TensorFlow's tools return all three
         return Source("model", bytes(model))
     if isinstance(model, str | os.PathLike):
-        path = as_path(model)
-        data = read_c_array(path) if is_c_path(path) else read_file(model)
+        path, data = as_path(model), read_model_file(model)
         name = path.name.encode(errors="replace").decode()
         return Source(name, with_side_files(data, path) if is_onnx(data, name) else data)
     raise UsageError(f"a model is a path, the bytes of a model file or a traced graph, not {type(model).__name__}")

@@ -4,8 +4,6 @@ A channel is a position on the last axis. A layer with weights can give any gain
 from those that it reads. Between such layers, the gain passes only through operators for which f(g * x) = g * f(x).
 """
 
-from collections import Counter
-
 import numpy as np
 
 from kernlet.ir.graph import Array, Graph, Node, Tensor
@@ -15,7 +13,7 @@ from kernlet.ops.common.weighted import filter_of, input_of
 from kernlet.passes.fold_affine import keeps_channels
 from kernlet.quantization.groups import is_activation
 from kernlet.quantization.plan import is_float_layer
-from kernlet.quantization.probing import all_nodes
+from kernlet.quantization.probing import count_readers
 
 FIXED = 0  # the class of the channels that must stay as they are
 _BY_CHANNEL = (
@@ -28,7 +26,7 @@ _REDUCTIONS = ("MEAN", "SUM", "REDUCE_MAX")
 def channel_classes(graph: Graph) -> dict[Tensor, Array]:
     """A number for each channel of the tensors that have any free one. Those with the same number share their gain."""
     classes = _Classes()
-    filter_uses = Counter(tensor for node in all_nodes(graph) for tensor in node.inputs)
+    filter_uses = count_readers(graph)
     for part in graph.walk():
         classes.fix([*part.inputs, *part.outputs])
         for node in part.nodes:

@@ -1,5 +1,7 @@
 """An interpreter for looking inside a model on many samples."""
 
+from collections import Counter
+
 import numpy as np
 
 from kernlet.ir.graph import Array, Graph, Node, Tensor
@@ -14,6 +16,11 @@ from kernlet.runners.reference import Interpreter
 
 def all_nodes(graph: Graph) -> list[Node]:
     return [node for part in graph.walk() for node in part.nodes]
+
+
+def count_readers(graph: Graph) -> Counter[Tensor]:
+    """How often each tensor is an operand, in subgraphs too. A filter may be rewritten only if that is once."""
+    return Counter(tensor for node in all_nodes(graph) for tensor in node.inputs)
 
 
 def has_state(graph: Graph) -> bool:

@@ -3,7 +3,7 @@
 That saves a rounding of the values, but makes that of the weights coarser. The samples tell which costs more.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from kernlet.passes.rewriting import Uses, layers_of
 from kernlet.quantization.calibration import Calibration, calibrate
 from kernlet.quantization.matrices import filter_from, filter_matrices
 from kernlet.quantization.plan import is_float_layer
-from kernlet.quantization.probing import all_nodes, has_state
+from kernlet.quantization.probing import count_readers, has_state
 from kernlet.quantization.ranges import rounding_noise
 from kernlet.quantization.roles import FLOAT32
 from kernlet.quantization.samples import SampleSet
@@ -35,7 +35,8 @@ class _Shortcut(NamedTuple):
 
 
 def fold_shortcuts(graph: Graph, samples: SampleSet, max_iterations: int) -> None:
-    if not (shortcuts := [shortcut for part in graph.walk() for shortcut in _shortcuts_in(part, graph)]):
+    readers = count_readers(graph)
+    if not (shortcuts := [shortcut for part in graph.walk() for shortcut in _shortcuts_in(part, readers)]):
         return
     calibration = calibrate(graph, samples.at_most(_MOST_SAMPLES, has_state(graph)), max_iterations)
     for part, layer, total, matrices in [shortcut for shortcut in shortcuts if _pays(shortcut, calibration)]:
@@ -54,7 +55,7 @@ def _pays(shortcut: _Shortcut, calibration: Calibration) -> bool:
     return added < rounding_noise(calibration.histograms[layer.output])
 
 
-def _shortcuts_in(part: Graph, graph: Graph) -> Iterator[_Shortcut]:
+def _shortcuts_in(part: Graph, readers: Mapping[Tensor, int]) -> Iterator[_Shortcut]:
     uses = Uses(part)
     for layer in filter(is_float_layer, part.nodes):
         total = uses.sole_consumer(layer.output)
@@ -64,8 +65,7 @@ def _shortcuts_in(part: Graph, graph: Graph) -> Iterator[_Shortcut]:
         (other,) = (tensor for tensor in total.inputs if tensor is not layer.output)
         source, margins = _unpadded(layer.input(), uses)
         is_same = source.shape == other.shape == layer.output.shape and _root(source, uses) is _root(other, uses)
-        has_own_filter = is_same and sum(filter_of(layer) in node.inputs for node in all_nodes(graph)) == 1
-        if has_own_filter and (matrices := _with_ones(layer, margins)) is not None:
+        if is_same and readers[filter_of(layer)] == 1 and (matrices := _with_ones(layer, margins)) is not None:
             yield _Shortcut(part, layer, total, matrices)
 
 
