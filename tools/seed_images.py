@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import kernlet
@@ -10,10 +11,14 @@ from kernlet.native import KERNEL_IDS
 BUILD = Path(__file__).resolve().parent.parent / "build"
 
 
+@cache
+def _seeds() -> dict[Path, kernlet.Image]:
+    return {path: kernlet.load(path) for path in sorted((BUILD / "seeds").glob("*.kimg"))}
+
+
 def smallest_for_each_kernel(count: int) -> dict[Path, kernlet.Image]:
-    images = {path: kernlet.load(path) for path in sorted((BUILD / "seeds").glob("*.kimg"))}
     chosen, uses = {}, Counter[str]()
-    for path, image in sorted(images.items(), key=lambda item: len(item[1].payload)):
+    for path, image in sorted(_seeds().items(), key=lambda item: len(item[1].payload)):
         if any(uses[kernel] < count for kernel in image.kernels):
             uses.update(image.kernels)
             chosen[path] = image

@@ -6,6 +6,7 @@ from typing import Any
 import kernlet
 from kernlet.data.generated import generate_samples
 from support.cores import open_core
+from support.learning import take_a_step
 
 CPU = "cortex-m4"
 _RATE = 1e-6  # too low to fit the sample. A rate of 0 would skip the update.
@@ -15,8 +16,7 @@ _WARM_UPS = 1  # they fill the caches
 def _cost(image: kernlet.Image, sample: Any) -> dict[str, int]:
     with open_core(image, CPU, "gcc", flash=image.options.flash_timing) as device:
         for _ in range(_WARM_UPS + 1):
-            device.write_inputs(sample)
-            device.call(image.whole_entry)
+            take_a_step(device, sample)
         return {"cycles": device.last_cycles.total, "payload": len(image.payload), "arena": image.arena_bytes}
 
 
@@ -26,9 +26,8 @@ def training_costs(model: Any, **training: Any) -> tuple[dict[str, int], dict[st
     plain = kernlet.compile(model, cpu=CPU)
     sample = generate_samples(kernlet.Reference(plain).graph, 1)[0]
     sample = [array / max(abs(array).max(), 1) if array.dtype.kind == "f" else array for array in sample]
-    return _cost(plain, sample), _cost(
-        kernlet.compile(model, cpu=CPU, training={**training, "learning_rate": _RATE}), sample
-    )
+    learner = kernlet.compile(model, cpu=CPU, training={**training, "learning_rate": _RATE})
+    return _cost(plain, sample), _cost(learner, sample)
 
 
 def main() -> None:

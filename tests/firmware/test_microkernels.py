@@ -11,6 +11,7 @@ from kernlet.targets.cores import DEFAULT_CPU
 from kernlet.verification.tolerance import EXACT, compare
 from support.checks import samples_for
 from support.cores import BUILDS, EVERY_BUILD, WITH_INTERRUPTS, open_core
+from support.learning import take_a_step
 from support.loop_cases.convolutions import EDGE_CASES, random_convolutions, ties
 from support.loop_cases.dense import odd_factors, single_rows, single_rows_of_any_type
 from support.loop_cases.depthwise import (
@@ -56,16 +57,11 @@ def compiled(graphs, cpu, kernels=None):
     return image, [(sample, kernlet.Simulator(image).run(*sample)) for sample in samples_for(graph)]
 
 
-def take_a_step(machine, sample):
-    machine.reload()
-    machine.write_inputs(sample)
-    machine.call(machine.image.whole_entry)
-
-
 def learning(graph):
     """As `compiled`, but each result is that of an inference after one training step on its sample."""
     simulator, results = kernlet.Simulator(kernlet.compile(graph, training={"loss": "mse"})), []
     for sample in samples_for(graph):
+        simulator.reload()
         take_a_step(simulator, sample)
         results.append((sample, simulator.run(*sample)))
     return simulator.image, results
@@ -125,6 +121,7 @@ def assert_gives(device, sample, expected):
         arena[offset : offset + array.nbytes] = array.tobytes()
     device.write(0, bytes(arena))
     if image.options.training:
+        device.reload()
         take_a_step(device, sample)
         device.write_inputs(sample)
     device.reset()

@@ -16,7 +16,7 @@ from kernlet.lowering.selection import Selector
 from kernlet.memory.checker import UnsoundPlanError, check_plan
 from kernlet.memory.placement import plan_arena
 from kernlet.memory.regions import plan_regions
-from kernlet.native import aligned_bytes, ffi, lib
+from kernlet.native import KERNEL_IDS, aligned_bytes, ffi, lib
 from support.checks import assert_correct, assert_same, samples_for
 from support.examples import DIGITS
 from support.links import accumulator, adder
@@ -107,14 +107,13 @@ def test_a_model_without_state_needs_no_new_format():
 
 def test_kernels_run_and_are_bounded_with_their_operands_in_different_regions():
     """Each region is an allocation of its own under ASan, and the steps are forged."""
-    recorded, kernels = set(), set()
+    kernels = set()
     for path in sorted(FIXTURES.glob("format*/*/*.kimg")):
-        recorded.update((fixture := kernlet.load(path)).kernels)
-        image, arrays = scattered(fixture), np.load(path.with_suffix(".npz"))
+        image, arrays = scattered(kernlet.load(path)), np.load(path.with_suffix(".npz"))
         sample = [arrays[f"in{index}"][0] for index in range(len(image.inputs))]
         assert_same(run_sanitized(image, [sample], forgeries=100)[0], kernlet.Simulator(image).run(*sample))
         kernels.update(image.kernels)
-    assert len(kernels) > 0.95 * len(recorded) > 0  # compiling a fixture again may choose another of its kernels
+    assert len(kernels) > 0.95 * len(KERNEL_IDS)  # compiling a fixture again may choose another of its kernels
 
 
 def check_status(payload):

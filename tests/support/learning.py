@@ -23,10 +23,15 @@ def accuracy(runner, samples, classes):
     return np.mean([runner.run(sample)[0].argmax() == label for sample, label in zip(samples, classes, strict=True)])
 
 
+def take_a_step(machine, sample):
+    """For an image that cannot learn, that is an inference."""
+    machine.write_inputs(sample)
+    machine.call(machine.image.whole_entry)
+
+
 def outputs_after_learning(image, sample):
     """A trainable image first takes two updates on the sample, so that its outputs depend on every kernel."""
     simulator, training = kernlet.Simulator(image), image.options.training
     for _ in range(2 * training.batch_size if training else 0):
-        simulator.write_inputs(sample)
-        simulator.call(image.whole_entry)
+        take_a_step(simulator, sample)
     return simulator.run(*sample)
